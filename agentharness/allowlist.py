@@ -1,0 +1,136 @@
+"""Which paths may be in the repo. Paths are relative to the home, with forward slashes."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from functools import cache
+from typing import NamedTuple
+
+from agentharness.config import Table
+from agentharness.home import HARNESS, REPO
+
+README = "README.md"
+MOST_BYTES = 25 * 1024 * 1024
+MOST_FILES = 100_000
+
+CREDENTIALS = "it holds credentials"
+STATE = "it is a program's state, cache or log"
+LOCAL = "it stays on this machine"
+
+# Gitignore patterns in lower case. No file of the user's can override them.
+DENIED = {
+    CREDENTIALS: """
+        .env .env.* *.env .envrc *.pem *.key *.p12 *.pfx *.jks *.keystore *.kdbx *.ppk *.tfstate
+        id_rsa* id_dsa* id_ecdsa* id_ed25519* .netrc .npmrc .pypirc .pgpass .git-credentials
+        .credentials.json credentials.json *-credentials.json auth.json mcp-auth.json oauth_creds.json
+        *oauth-tokens*.json google_accounts.json .ssh .gnupg
+        /.claude.json* /.claude/backups /.aws /.azure /.kube /.docker /.password-store /.config/gh
+        /.config/gcloud /.copilot/config.json /.pi/agent/models.json /.hermes/mcp-tokens
+        /.openclaw/credentials /.openclaw/openclaw.json
+    """,
+    STATE: f"""
+        .git .hg .svn node_modules __pycache__ *.pyc .venv .*_cache .cache .ds_store thumbs.db .trash
+        *.log *.sqlite* *.db *.db-* *.swp *~ .agentharness-* .skill-lock.json history.jsonl .*_history
+        /{REPO} /{HARNESS}/plugins /{HARNESS}/skills/.system **/.obsidian/workspace*
+        /.*/sessions /.claude/projects /.claude/plugins /.claude/todos /.claude/shell-snapshots
+        /.codex/shell_snapshots /.codex/tmp /.codex/.tmp /.codex/skills/.system /.codex/installation_id
+        /.gemini/tmp /.gemini/history /.gemini/projects.json /.gemini/trustedfolders.json
+        /.qwen/projects /.qwen/tmp /.pi/agent/sessions /.pi/agent/trust.json /.hermes/logs /.hermes/pairing
+        /.copilot/session-state /.copilot/logs /.cline/data /.openclaw/agents /.local/share /.local/state
+    """,
+    LOCAL: f"/{HARNESS}/local /{HARNESS}/workspaces /{HARNESS}/scratch /{HARNESS}/knowledge/raw",
+}
+# Templates and public halves, which hold no secret; the guard still reads them.
+HARMLESS_ENDINGS = (".env.example", ".env.sample", ".env.template", ".pub")
+
+_UNFIT_CHARACTER = re.compile(r"[\x00-\x1f\x7f\\\ud800-\udfff]")
+# What macOS and Windows take for `.git`: HFS+ ignores these marks, and NTFS trailing dots and spaces.
+_IGNORED_MARKS = dict.fromkeys([*range(0x200C, 0x2010), *range(0x202A, 0x202F), *range(0x206A, 0x2070), 0xFEFF])
+
+
+def fold(path: str) -> str:
+    """Equal for two paths that are one file on a Mac."""
+    return path.lower() if path.isascii() else unicodedata.normalize("NFC", path).casefold()
+
+
+def why_denied(path: str) -> str | None:
+    """The reason if the path, or a folder above it, is on the deny list."""
+    folded = fold(path).replace("\n", " ")
+    parent, _, name = folded.rpartition("/")
+    return _why_folder_denied(parent) or _why_name_denied(name) or _match(folded, anchored=True)
+
+
+def why_unfit(path: str) -> str | None:
+    """The reason if the name could not be written safely on every machine."""
+    if _UNFIT_CHARACTER.search(path):
+        return "its name has a control character, a backslash or bytes that are not UTF-8"
+    for part in path.split("/"):
+        if part in ("", ".", "..") or _is_git_folder(part):
+            return "its name leads out of its folder, or into git's"
+        if len(part) > 63 and len(part.encode()) > 255:
+            return "its name is over 255 bytes long"
+    return None
+
+
+def is_within(path: str, roots: Iterable[str]) -> bool:
+    return any(path == root or path.startswith(f"{root}/") for root in roots)
+
+
+def home_paths(table: Table, key: str) -> tuple[str, ...]:
+    """A list of paths in the home, written with or without `~/`."""
+    paths = tuple(text.removeprefix("~/").rstrip("/") for text in table.strings(key))
+    for path in paths:
+        if path == "~" or why_unfit(path):
+            raise table.error(key, f'must list paths inside the home, such as "~/.claude/settings.json": {path!r}')
+    return paths
+
+
+class Allowlist(NamedTuple):
+    tracked: tuple[str, ...] = ()
+    # Left in the repo by a hand-made harness, for machines that pull with plain git. Never read or written.
+    frozen: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, shared: Table) -> "Allowlist":
+        return cls(home_paths(shared, "track"), home_paths(shared, "frozen"))
+
+    @property
+    def roots(self) -> tuple[str, ...]:
+        return HARNESS, README, *self.tracked
+
+    def why_not(self, path: str) -> str | None:
+        if path != README and not path.startswith(f"{HARNESS}/") and not is_within(path, self.tracked):
+            return "it is outside the allowlist"
+        return why_unfit(path) or why_denied(path)
+
+
+@cache
+def _is_git_folder(name: str) -> bool:
+    return name.translate(_IGNORED_MARKS).lower().partition(":")[0].rstrip(". ") in (".git", "git~1")
+
+
+@cache
+def _why_folder_denied(folder: str) -> str | None:
+    return why_denied(folder) if folder else None
+
+
+@cache
+def _why_name_denied(name: str) -> str | None:
+    return None if name.endswith(HARMLESS_ENDINGS) else _match(name, anchored=False)
+
+
+def _match(text: str, *, anchored: bool) -> str | None:
+    found = _expression(anchored).match(text)
+    return list(DENIED)[found.lastindex - 1] if found and found.lastindex else None
+
+
+@cache
+def _expression(anchored: bool) -> re.Pattern[str]:
+    """One expression with a group for each reason: trying the patterns in turn costs more than the walk."""
+    from pathspec.patterns.gitignore.basic import GitIgnoreBasicPattern
+
+    def group(patterns: str) -> str:
+        chosen = [p if anchored else f"/{p}" for p in patterns.split() if ("/" in p) == anchored]
+        return f"({'|'.join(str(GitIgnoreBasicPattern.pattern_to_regex(p)[0]) for p in chosen) or '(?!)'})"
+
+    return re.compile("|".join(map(group, DENIED.values())))

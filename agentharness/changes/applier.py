@@ -1,0 +1,101 @@
+"""The door that every writing command goes through: lock, recover, plan, apply."""
+
+import fcntl
+import os
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from agentharness.changes.files import Files
+from agentharness.changes.plan import Change, Edit, Folder, Link, Plan
+from agentharness.changes.record import bookkeeping_prefixes, finished_folders, is_interrupted, rescue_folder
+from agentharness.errors import RefusedError
+from agentharness.home import Home
+
+Planner = Callable[[Files], Plan]
+
+_LOCK_SECONDS = 120
+_ATTEMPTS = 5
+
+
+@contextmanager
+def locked(home: Home) -> Iterator[None]:
+    """Locks the home folder itself, which every process finds and which needs no file. Not re-entrant."""
+    descriptor = os.open(home.path, os.O_RDONLY)
+    try:
+        deadline = time.monotonic() + _LOCK_SECONDS
+        while True:
+            try:
+                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                break
+            except BlockingIOError:
+                if time.monotonic() > deadline:
+                    raise RefusedError(
+                        "another agentharness command is still writing", "wait for it to end, then try again"
+                    ) from None
+                time.sleep(0.01)
+        yield
+    finally:
+        os.close(descriptor)
+
+
+def carry_out(home: Home, planner: Planner, label: str, *, dry_run: bool = False) -> Plan:
+    """Plan under the lock and apply as one operation, which `undo` knows by its label.
+
+    The planner runs again if another program changes a file meanwhile, so it must not write, prompt
+    or use the network.
+    """
+    if dry_run:
+        return planner(Files())
+    with locked(home):
+        rescued_before = rescued_files(home)
+        recovered = Plan(notes=_recover(home))
+        plan = recovered + _plan_and_apply(home, planner, label)
+        plan.notes += [
+            f"Another program wrote to a file while it was being replaced. That version is kept at {path}"
+            for path in rescued_files(home)
+            if path not in rescued_before
+        ]
+        return plan
+
+
+def rescued_files(home: Home) -> list[str]:
+    return sorted(home.show(path) for path in rescue_folder(home).glob("*/*"))
+
+
+def describe(home: Home, changes: list[Change]) -> list[str]:
+    """A line for each change that the user would notice."""
+    ours = bookkeeping_prefixes(home)
+    lines = []
+    for change in changes:
+        if not isinstance(change, Edit):
+            lines.append(change.description)
+        elif not (str(change.path).startswith(ours) or isinstance(change.after or change.before, Folder)):
+            verb = "link" if isinstance(change.after, Link) else "update" if change.before else "create"
+            lines.append(f"{verb if change.after else 'remove'} {home.show(change.path)}")
+    return list(dict.fromkeys(lines))
+
+
+def _recover(home: Home) -> list[str]:
+    if not is_interrupted(home):
+        return []
+    from agentharness.changes.transaction import settle
+
+    return [outcome] if (outcome := settle(home)) else []
+
+
+def _plan_and_apply(home: Home, planner: Planner, label: str, attempts: int = _ATTEMPTS) -> Plan:
+    plan = planner(Files())
+    if not plan.changes:
+        return plan
+    from agentharness.changes import transaction
+
+    for folder in finished_folders(home)[:1]:
+        transaction.rescue_late_writes(home, folder)
+    try:
+        transaction.apply(home, plan.changes, label)
+    except transaction.ChangedMeanwhileError:
+        if attempts == 1:
+            raise
+        return _plan_and_apply(home, planner, label, attempts - 1)
+    return plan

@@ -1,0 +1,42 @@
+"""Moves the repo's branch, and keeps its index in step so that plain git works too."""
+
+import time
+from pathlib import Path
+
+from agentharness.changes.record import RefStep
+from agentharness.git import Git
+from agentharness.home import Home
+
+BRANCH = "refs/heads/main"
+REMOTE_BRANCH = "refs/remotes/origin/main"
+_NO_COMMIT = "0" * 40
+
+
+def move(home: Home, ref: RefStep) -> None:
+    Git(home, home.repo).run("update-ref", BRANCH, ref.new or _NO_COMMIT, ref.old or _NO_COMMIT)
+
+
+def has_moved(home: Home, ref: RefStep) -> bool:
+    """Asked after an interruption, which may have left git's locks behind."""
+    for name in (BRANCH, "HEAD", "index"):
+        clear_stale_lock(home.repo / f"{name}.lock")
+    return Git(home, home.repo).resolve(BRANCH) == ref.new
+
+
+def clear_stale_lock(lock: Path) -> None:
+    # A live git lets go within moments; a killed one never does.
+    for _ in range(20):
+        if not lock.exists():
+            return
+        time.sleep(0.05)
+    lock.unlink(missing_ok=True)
+
+
+def align_index(home: Home, ref: RefStep) -> None:
+    git = Git(home, home.repo)
+    clear_stale_lock(home.repo / "index.lock")
+    git.run("read-tree", ref.new or "--empty")
+    if ref.unread:
+        work_tree = {"GIT_WORK_TREE": str(home.path)}
+        if paths := git.run("ls-files", "-z", "--", *ref.unread, env=work_tree):
+            git.run("update-index", "--skip-worktree", "-z", "--stdin", stdin=paths, env=work_tree)

@@ -1,0 +1,191 @@
+"""A view of the files that can overlay planned changes, and that makes new ones."""
+
+import errno
+import os
+import stat
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import Literal
+
+from agentharness.changes.plan import Change, Edit, File, Folder, Link, State
+from agentharness.text import plain
+
+Kind = Literal["file", "link", "folder", "other"]
+AnyPath = str | Path
+
+UMASK = os.umask(0o077)
+os.umask(UMASK)
+NEW_FOLDER = Folder(0o777 & ~UMASK)
+_KINDS: dict[type, Kind] = {File: "file", Link: "link", Folder: "folder"}
+_MOST_LINKS = 40
+
+
+def state_on_disk(path: str) -> State:
+    try:
+        mode = os.lstat(path).st_mode
+        if stat.S_ISREG(mode):
+            with open(path, "rb", buffering=0) as file:
+                return File(file.read(), stat.S_IMODE(mode))
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    if stat.S_ISLNK(mode):
+        return Link(os.readlink(path))
+    if stat.S_ISDIR(mode):
+        return Folder(stat.S_IMODE(mode))
+    raise OSError(errno.EINVAL, "Not a regular file", path)
+
+
+class Files:
+    """Each file is read once, so a change is checked against the very bytes that it was planned from.
+
+    Paths are absolute. Make a new view for each operation, and chain dependent changes with `after`.
+    """
+
+    def __init__(self) -> None:
+        self._seen: dict[str, State] = {}
+        self._planned: dict[str, State] = {}
+        self._planned_names: dict[str, set[str]] = {}
+        self._unlinked: tuple[str, ...] = ()
+        self._real_paths = {"/": "/"}
+
+    def after(self, changes: Iterable[Change]) -> "Files":
+        """The files as they would be once the changes are applied."""
+        edits = [change for change in changes if isinstance(change, Edit)]
+        if not edits:
+            return self
+        view = Files()
+        view._seen = self._seen
+        view._planned = self._planned | {str(edit.path): edit.after for edit in edits}
+        view._unlinked = (*self._unlinked, *(f"{e.path}/" for e in edits if isinstance(e.before, Link)))
+        for place, state in list(view._planned.items()):
+            while place != "/":
+                place, name = os.path.split(place)
+                view._planned_names.setdefault(place, set()).add(name)
+                if state is None or isinstance(view._planned.get(place), Folder):
+                    break
+                view._planned[place] = NEW_FOLDER
+        return view
+
+    def real(self, path: AnyPath) -> Path:
+        return Path(self._real(str(path)))
+
+    def state(self, path: AnyPath, *, remember: bool = True) -> State:
+        """What is at the path itself: a link is not followed. Pass remember=False to stream many files."""
+        return self._state_at(self._place(str(path)), remember)
+
+    def read(self, path: AnyPath) -> bytes | None:
+        state = self._state_at(self._real(str(path)))
+        return state.data if isinstance(state, File) else None
+
+    def text(self, path: AnyPath) -> str | None:
+        data = self.read(path)
+        return None if data is None else plain(data)
+
+    def kind(self, path: AnyPath, *, follow: bool = True) -> Kind | None:
+        place = self._real(str(path)) if follow else self._place(str(path))
+        if place in self._planned or place.startswith(self._unlinked):
+            return _KINDS.get(type(self._planned.get(place)))
+        try:
+            mode = os.lstat(place).st_mode
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+        kinds: dict[int, Kind] = {stat.S_IFREG: "file", stat.S_IFLNK: "link", stat.S_IFDIR: "folder"}
+        return kinds.get(stat.S_IFMT(mode), "other")
+
+    def size(self, path: AnyPath) -> int:
+        place = self._real(str(path))
+        planned = self._planned.get(place)
+        return len(planned.data) if isinstance(planned, File) else os.stat(place).st_size
+
+    def entries(self, folder: AnyPath) -> dict[str, Kind]:
+        """The names in a folder, sorted. Empty if there is no such folder."""
+        place = self._real(str(folder))
+        found: dict[str, Kind | None] = {}
+        if not f"{place}/".startswith(self._unlinked):
+            try:
+                with os.scandir(place) as listing:
+                    found = {entry.name: _kind_of(entry) for entry in listing}
+            except (FileNotFoundError, NotADirectoryError):
+                pass
+        for name in self._planned_names.get(place, ()):
+            found[name] = _KINDS.get(type(self._planned.get(os.path.join(place, name))))
+        return {name: kind for name, kind in sorted(found.items()) if kind}
+
+    def walk(
+        self, folder: AnyPath, enter: Callable[[str], bool] = lambda _: True, _prefix: str = ""
+    ) -> Iterator[tuple[str, Kind]]:
+        """Relative paths of all but the folders that are entered. Links inside are not followed."""
+        for name, kind in self.entries(folder).items():
+            if kind == "folder" and enter(_prefix + name):
+                yield from self.walk(f"{folder}/{name}", enter, f"{_prefix}{name}/")
+            else:
+                yield _prefix + name, kind
+
+    def write(
+        self, path: AnyPath, data: bytes | str, *, mode: int | None = None, executable: bool | None = None
+    ) -> Edit:
+        """Write through the user's links, keeping the file's mode unless told otherwise."""
+        place = self._real(str(path))
+        before = self._state_at(place)
+        if mode is None:
+            mode = before.mode if isinstance(before, File) else 0o666 & ~UMASK
+        if executable is not None and executable != bool(mode & 0o100):
+            mode = mode | (mode & 0o444) >> 2 if executable else mode & ~0o111
+        content = data.encode("utf-8", "surrogateescape") if isinstance(data, str) else data
+        return Edit(Path(place), before, File(content, mode))
+
+    def link(self, path: AnyPath, target: str) -> Edit:
+        place = self._place(str(path))
+        return Edit(Path(place), self._state_at(place), Link(target))
+
+    def remove(self, path: AnyPath) -> Edit:
+        """Remove a file, a link itself, or a folder if it is empty by then."""
+        place = self._place(str(path))
+        return Edit(Path(place), self._state_at(place), None)
+
+    def remove_all(self, paths: Iterable[AnyPath], *, keep: AnyPath) -> list[Edit]:
+        """Remove files and links, and the folders below `keep` that this leaves empty."""
+        removals = [self.remove(path) for path in paths]
+        top = self.real(keep)
+        gone = {edit.path for edit in removals}
+        folders = {folder for path in gone for folder in path.parents if top in folder.parents}
+        for folder in sorted(folders, reverse=True):
+            if all(folder / name in gone for name in self.entries(folder)):
+                gone.add(folder)
+                removals.append(self.remove(folder))
+        return removals
+
+    def _state_at(self, place: str, remember: bool = True) -> State:
+        if place in self._planned or place.startswith(self._unlinked):
+            return self._planned.get(place)
+        if place in self._seen:
+            return self._seen[place]
+        state = state_on_disk(place)
+        if remember:
+            self._seen[place] = state
+        return state
+
+    def _place(self, path: str, depth: int = 0) -> str:
+        """The path with every link resolved but the last."""
+        parent, _, name = path.rpartition("/")
+        parent = self._real(parent or "/", depth)
+        if name in ("", ".", ".."):
+            return os.path.dirname(parent) if name == ".." else parent
+        return f"{parent.rstrip('/')}/{name}"
+
+    def _real(self, path: str, depth: int = 0) -> str:
+        if path not in self._real_paths:
+            if depth > _MOST_LINKS:
+                raise OSError(errno.ELOOP, os.strerror(errno.ELOOP), path)
+            place = self._place(path, depth)
+            linked = place in self._planned or os.path.islink(place)
+            if linked and isinstance(state := self._state_at(place), Link):
+                place = self._real(os.path.join(os.path.dirname(place), state.target), depth + 1)
+            self._real_paths[path] = place
+        return self._real_paths[path]
+
+
+def _kind_of(entry: os.DirEntry[str]) -> Kind:
+    if entry.is_symlink():
+        return "link"
+    return "file" if entry.is_file() else "folder" if entry.is_dir() else "other"

@@ -1,0 +1,92 @@
+"""What a feature returns: changes that have not happened yet, and what to tell the user."""
+
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+from agentharness.errors import HarnessError
+
+
+class File(NamedTuple):
+    data: bytes
+    mode: int
+
+
+class Link(NamedTuple):
+    target: str
+
+
+class Folder(NamedTuple):
+    mode: int
+
+
+State = File | Link | Folder | None
+
+
+class Edit(NamedTuple):
+    """A write, a link or a removal. Made by `Files`, which resolves the path and notes what was there."""
+
+    path: Path
+    before: State
+    after: State
+
+
+class MoveRef(NamedTuple):
+    """Moves the repo's branch. It comes last, and once it has happened the operation counts as done."""
+
+    description: str
+    old: str | None
+    # Called only when the change is applied, so a dry run or a refusal stores no object.
+    new: Callable[[], str | None]
+    # False for a fast-forward, which undo may take back although the remote has that commit.
+    authored: bool = True
+    # Paths that plain git must not compare with the home.
+    unread: tuple[str, ...] = ()
+
+
+class Action(NamedTuple):
+    """A step outside the files, such as storing a credential. It only adds, so undo leaves it."""
+
+    description: str
+    run: Callable[[], object]
+    after_files: bool = False
+
+
+class Undoes(NamedTuple):
+    """Marks an operation as the reverse of an earlier one, so that the next undo goes further back."""
+
+    description: str
+    started: int
+
+
+Change = Edit | MoveRef | Action | Undoes
+
+
+class Plan:
+    def __init__(
+        self,
+        changes: Iterable[Change] = (),
+        *,
+        done: Iterable[str] = (),
+        notes: Iterable[str] = (),
+        problems: Iterable[HarnessError] = (),
+    ) -> None:
+        self.changes = [c for c in changes if not (isinstance(c, Edit) and c.before == c.after)]
+        # Results, for standard output once the changes are applied.
+        self.done = list(done)
+        # Warnings, for standard error.
+        self.notes = list(notes)
+        # Parts that were left out. The rest is applied, and the worst of these gives the exit status.
+        self.problems = list(problems)
+
+    def __add__(self, other: "Plan") -> "Plan":
+        return Plan(
+            self.changes + other.changes,
+            done=self.done + other.done,
+            notes=self.notes + other.notes,
+            problems=self.problems + other.problems,
+        )
+
+    @property
+    def edits(self) -> list[Edit]:
+        return [change for change in self.changes if isinstance(change, Edit)]

@@ -1,0 +1,93 @@
+"""The record of one operation: its intent, how far it got, and the files that it displaced."""
+
+import hashlib
+import json
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+from agentharness.changes.files import state_on_disk
+from agentharness.changes.plan import File, Link, State
+from agentharness.home import Home
+
+PENDING = "pending"
+
+
+def mark(state: State) -> str | None:
+    """A short stand-in for what is at a path."""
+    if isinstance(state, File):
+        return f"file {hashlib.sha256(state.data).hexdigest()} {state.mode:o}"
+    if isinstance(state, Link):
+        return f"link {state.target}"
+    return None if state is None else "folder"
+
+
+def mark_on_disk(path: str) -> str | None:
+    return mark(state_on_disk(path))
+
+
+class Step(NamedTuple):
+    path: str
+    before: str | None
+    after: str | None
+    folder_mode: int
+
+
+class RefStep(NamedTuple):
+    old: str | None
+    new: str | None
+    authored: bool
+    unread: list[str]
+
+
+class Record(NamedTuple):
+    folder: Path
+    started: int
+    label: str
+    steps: list[Step]
+    ref: RefStep | None
+    actions: list[str]
+    undoes: int | None
+
+    def kept(self, index: int) -> str:
+        """Where the file that a step displaced is kept."""
+        return f"{self.folder}/{index}"
+
+    def save(self) -> None:
+        draft = self.folder / "intent.draft"
+        with draft.open("w") as file:
+            json.dump({"format": 1, "operation": self[1:]}, file)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.rename(self.folder / "intent.json")
+
+    @classmethod
+    def load(cls, folder: Path) -> "Record | None":
+        try:
+            started, label, steps, ref, *rest = json.loads((folder / "intent.json").read_bytes())["operation"]
+        except (FileNotFoundError, ValueError):
+            return None
+        return cls(folder, started, label, [Step(*step) for step in steps], ref and RefStep(*ref), *rest)
+
+
+def history_folder(home: Home) -> Path:
+    return home.state / "history"
+
+
+def finished_folders(home: Home) -> list[Path]:
+    """Newest first."""
+    return sorted(history_folder(home).glob("[0-9]*"), key=lambda folder: int(folder.name), reverse=True)
+
+
+def is_interrupted(home: Home) -> bool:
+    return (history_folder(home) / PENDING).exists()
+
+
+def bookkeeping_prefixes(home: Home) -> tuple[str, ...]:
+    """Prefixes of the paths that hold our own records and nothing of the user's."""
+    return f"{home.state}/", f"{os.path.realpath(home.repo)}/"
+
+
+def rescue_folder(home: Home) -> Path:
+    """Holds what another program wrote to a file while we replaced it. Never pruned."""
+    return home.state / "rescued"

@@ -1,0 +1,246 @@
+"""Applies changes as a whole: after a failure or a kill, they are all there or all taken back."""
+
+import errno
+import os
+import shutil
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from agentharness.changes import branch
+from agentharness.changes.files import NEW_FOLDER, Files
+from agentharness.changes.plan import Action, Change, Edit, File, Folder, Link, MoveRef, State, Undoes
+from agentharness.changes.record import (
+    PENDING,
+    Record,
+    RefStep,
+    Step,
+    bookkeeping_prefixes,
+    finished_folders,
+    history_folder,
+    mark,
+    mark_on_disk,
+    rescue_folder,
+)
+from agentharness.changes.rename import exchange, place
+from agentharness.errors import RefusedError
+from agentharness.home import Home
+
+HISTORY_LENGTH = 50
+
+
+class ChangedMeanwhileError(RefusedError):
+    def __init__(self, shown: str) -> None:
+        super().__init__(
+            f"another program keeps changing {shown}; nothing was changed", "run the command again"
+        )
+
+
+def apply(home: Home, changes: Sequence[Change], label: str) -> None:
+    """The caller holds the lock."""
+    actions = [change for change in changes if isinstance(change, Action)]
+    moves = [change for change in changes if isinstance(change, MoveRef)]
+    undoes = next((change.started for change in changes if isinstance(change, Undoes)), None)
+    edits = _in_order([change for change in changes if isinstance(change, Edit)])
+    for action in actions:
+        if not action.after_files:
+            action.run()
+    ref = None
+    if moves:
+        (move,) = moves
+        ref = RefStep(move.old, move.new(), move.authored, list(move.unread))
+    home.state.mkdir(mode=0o700, parents=True, exist_ok=True)
+    folder = history_folder(home) / PENDING
+    folder.mkdir(mode=0o700, parents=True)
+    steps = [Step(str(e.path), mark(e.before), mark(e.after), _folder_mode(e)) for e in edits]
+    record = Record(folder, time.time_ns(), label, steps, ref, [a.description for a in actions], undoes)
+    try:
+        record.save()
+        with open(folder / "progress", "wb", buffering=0) as progress:
+            for index, edit in enumerate(edits):
+                progress.write(b".")
+                _take_step(home, record, index, edit.after)
+            progress.write(b".")
+        if ref:
+            branch.move(home, ref)
+    except BaseException:
+        settle(home)
+        raise
+    _finish(home, record)
+    for action in actions:
+        if action.after_files:
+            action.run()
+
+
+def settle(home: Home) -> str | None:
+    """Finish or reverse an interrupted operation, and say which. The caller holds the lock."""
+    folder = history_folder(home) / PENDING
+    if not folder.exists():
+        return None
+    record, progress = Record.load(folder), folder / "progress"
+    begun = progress.stat().st_size if progress.exists() else 0
+    if record and begun > len(record.steps) and (not record.ref or branch.has_moved(home, record.ref)):
+        _finish(home, record)
+        return f"Finished an interrupted `{record.label}`."
+    if record:
+        for index in reversed(range(min(begun, len(record.steps)))):
+            os.truncate(progress, index + 1)
+            _revert_step(home, record, index)
+    shutil.rmtree(folder)
+    return f"Reversed an interrupted `{record.label}`." if record else None
+
+
+def rescue_late_writes(home: Home, folder: Path) -> None:
+    """A program that held a file open while we replaced it has been writing to the displaced one."""
+    if not (record := Record.load(folder)):
+        return
+    for index, step in enumerate(record.steps):
+        kept = record.kept(index)
+        # File times tick more coarsely than the clock does.
+        if step.before and os.path.lexists(kept) and os.lstat(kept).st_mtime_ns > record.started - 2 * 10**9:
+            if mark_on_disk(kept) != step.before:
+                _rescue(home, record, index, kept)
+            os.utime(kept, (0, 0), follow_symlinks=False)
+
+
+def _in_order(edits: list[Edit]) -> list[Edit]:
+    """One edit a path: removals deepest first, then the folders that are needed, then files and links."""
+    merged: dict[Path, Edit] = {}
+    for edit in edits:
+        if (earlier := merged.get(edit.path)) and earlier != edit:
+            if earlier.after != edit.before:
+                raise ValueError(f"two changes to {edit.path} were planned without `Files.after`")
+            edit = edit._replace(before=earlier.before)
+        merged[edit.path] = edit
+    disk = Files()
+    for parent in {parent for edit in merged.values() if edit.after for parent in edit.path.parents}:
+        if known := merged.get(parent):
+            kept = [state for state in (known.after, known.before) if isinstance(state, Folder)]
+            merged[parent] = known._replace(after=(*kept, NEW_FOLDER)[0])
+        elif disk.real(parent) != parent or disk.kind(parent) != "folder":
+            merged[parent] = Edit(parent, None, NEW_FOLDER)
+    removals, writes = [], []
+    for path, before, after in sorted(merged.values(), key=lambda edit: str(edit.path)):
+        if mark(before) == mark(after):
+            continue
+        if before and (not after or isinstance(before, Folder) or isinstance(after, Folder)):
+            removals.append(Edit(path, before, None))
+            before = None
+        if after:
+            writes.append(Edit(path, before, after))
+    return removals[::-1] + writes
+
+
+def _folder_mode(edit: Edit) -> int:
+    return next((state.mode for state in (edit.before, edit.after) if isinstance(state, Folder)), 0)
+
+
+def _beside(record: Record, index: int) -> tuple[str, str]:
+    """Names next to the target: one for a file being written, one for a whole file on its way in or out."""
+    stem = f"{os.path.dirname(record.steps[index].path)}/.agentharness-{record.started}-{index}"
+    return f"{stem}.part", f"{stem}.tmp"
+
+
+def _take_step(home: Home, record: Record, index: int, after: State) -> None:
+    step = record.steps[index]
+    part, whole = _beside(record, index)
+    try:
+        if isinstance(after, Folder):
+            os.mkdir(step.path, after.mode)
+        elif step.before == "folder":
+            _remove_if_empty(step.path)
+        elif after is None:
+            os.rename(step.path, whole)
+        else:
+            _create(part, after, durable=step.before is not None)
+            if step.before is None:
+                place(part, step.path)
+            else:
+                os.rename(part, whole)
+                exchange(whole, step.path, part)
+    except (FileExistsError, FileNotFoundError):
+        if mark_on_disk(step.path) == step.before:
+            raise
+        raise ChangedMeanwhileError(home.show(step.path)) from None
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, step.path) from None
+    if step.before not in (None, "folder"):
+        # Checked after the swap, because a check before it would leave a gap for another writer.
+        if mark_on_disk(whole) != step.before:
+            raise ChangedMeanwhileError(home.show(step.path))
+        shutil.move(whole, record.kept(index))
+
+
+def _create(path: str, content: File | Link, *, durable: bool) -> None:
+    if isinstance(content, Link):
+        os.symlink(content.target, path)
+        return
+    with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
+        file.write(content.data)
+        os.fchmod(file.fileno(), content.mode)
+        if durable:
+            file.flush()
+            os.fsync(file.fileno())
+
+
+def _revert_step(home: Home, record: Record, index: int) -> None:
+    """Works from what is on disk alone, so it can itself be killed and run again."""
+    step, kept = record.steps[index], record.kept(index)
+    part, whole = _beside(record, index)
+    if os.path.lexists(part):
+        os.unlink(part)
+    if step.after and mark_on_disk(whole) == step.after:
+        os.unlink(whole)
+    if step.after == "folder":
+        _remove_if_empty(step.path)
+    elif step.before == "folder":
+        with suppress(FileExistsError):
+            os.mkdir(step.path, step.folder_mode)
+    elif step.before is None:
+        if not os.path.lexists(whole) and mark_on_disk(step.path) == step.after:
+            os.rename(step.path, whole)
+    else:
+        if not os.path.lexists(whole) and os.path.lexists(kept):
+            os.makedirs(os.path.dirname(whole), exist_ok=True)
+            shutil.move(kept, whole)
+        if step.after and os.path.lexists(whole) and mark_on_disk(step.path) == step.after:
+            exchange(whole, step.path, part)
+    left = mark_on_disk(whole)
+    if left and left != step.after:
+        try:
+            place(whole, step.path)
+        except FileExistsError:
+            _rescue(home, record, index, whole)
+    if os.path.lexists(whole):
+        os.unlink(whole)
+
+
+def _remove_if_empty(folder: str) -> None:
+    try:
+        os.rmdir(folder)
+    except OSError as error:
+        if error.errno not in (errno.ENOTEMPTY, errno.EEXIST, errno.ENOENT, errno.ENOTDIR):
+            raise
+
+
+def _rescue(home: Home, record: Record, index: int, source: str) -> None:
+    folder = rescue_folder(home) / f"{record.started}-{index}"
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    shutil.copy2(source, folder / os.path.basename(record.steps[index].path), follow_symlinks=False)
+
+
+def _finish(home: Home, record: Record) -> None:
+    if record.ref:
+        branch.align_index(home, record.ref)
+    ours = bookkeeping_prefixes(home)
+    if not (record.ref or record.undoes) and all(step.path.startswith(ours) for step in record.steps):
+        shutil.rmtree(record.folder)
+        return
+    rescue_late_writes(home, record.folder)
+    earlier = finished_folders(home)
+    # Numbered, not dated: clocks go backwards.
+    record.folder.rename(record.folder.with_name(str(int(earlier[0].name) + 1 if earlier else 1)))
+    for old in earlier[HISTORY_LENGTH - 1 :]:
+        rescue_late_writes(home, old)
+        shutil.rmtree(old)

@@ -1,0 +1,60 @@
+"""Plans the reverse of the last operation."""
+
+from pathlib import Path
+
+from agentharness.changes.branch import BRANCH, REMOTE_BRANCH
+from agentharness.changes.files import Files, state_on_disk
+from agentharness.changes.plan import Change, Edit, Folder, MoveRef, Plan, State, Undoes
+from agentharness.changes.record import Record, RefStep, bookkeeping_prefixes, finished_folders, mark
+from agentharness.errors import RefusedError
+from agentharness.git import Git
+from agentharness.home import Home
+from agentharness.text import first_few
+
+_USE_RESTORE = "bring back an old version of a file with `agentharness restore PATH --from REV`"
+
+
+def plan_undo(home: Home, files: Files) -> Plan:
+    record = _last_operation(home)
+    changes: list[Change] = [Undoes(f"undo `{record.label}`", record.started)]
+    if record.ref:
+        changes.append(_move_back(home, record.label, record.ref))
+    originals: dict[str, State] = {}
+    for index, step in reversed(list(enumerate(record.steps))):
+        was_folder = step.before == "folder"
+        originals[step.path] = Folder(step.folder_mode) if was_folder else state_on_disk(record.kept(index))
+    ours = bookkeeping_prefixes(home)
+    edited = []
+    for path, left in {step.path: step.after for step in record.steps}.items():
+        # Below a link that the operation made, the path names some other file.
+        now = files.state(path) if files.real(Path(path).parent) == Path(path).parent else None
+        if mark(now) in (left, mark(originals[path]), "folder" if left is None else left) or path.startswith(ours):
+            changes.append(Edit(Path(path), now, originals[path]))
+        else:
+            edited.append(home.show(path))
+    if edited:
+        raise RefusedError(
+            f"undoing `{record.label}` would lose a later edit to", _USE_RESTORE, first_few(edited)
+        )
+    notes = [f"Left as it is: {action}" for action in record.actions]
+    return Plan(changes, done=[f"Undid `{record.label}`."], notes=notes)
+
+
+def _last_operation(home: Home) -> Record:
+    undone = set()
+    for record in filter(None, map(Record.load, finished_folders(home))):
+        if record.undoes:
+            undone.add(record.undoes)
+        elif record.started not in undone:
+            return record
+    raise RefusedError("there is nothing to undo", _USE_RESTORE)
+
+
+def _move_back(home: Home, label: str, ref: RefStep) -> MoveRef:
+    git = Git(home, home.repo)
+    if git.resolve(BRANCH) != ref.new:
+        raise RefusedError(f"there has been another commit since `{label}`", _USE_RESTORE)
+    pushed = git.resolve(REMOTE_BRANCH)
+    if ref.authored and ref.new and pushed and git.is_ancestor(ref.new, pushed):
+        raise RefusedError(f"the commit that `{label}` made has been pushed, so it stays", _USE_RESTORE)
+    return MoveRef("move the branch back", ref.new, lambda: ref.old, unread=tuple(ref.unread))

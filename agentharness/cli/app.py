@@ -1,0 +1,101 @@
+"""What every command shares: the home, the usual flags, and the way results are shown."""
+
+import re
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+from agentharness.errors import HarnessError
+from agentharness.home import Home
+
+if TYPE_CHECKING:
+    from agentharness.changes.applier import Planner
+    from agentharness.changes.plan import Plan
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+# Text from a note or a remote must not drive the terminal.
+_CONTROL_CHARACTER = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+class App:
+    def __init__(self, home: Home) -> None:
+        self.home = home
+        self.dry_run = False
+        self.yes = False
+        self.json = False
+
+    @property
+    def can_ask(self) -> bool:
+        return self.home.interactive and not self.yes
+
+    def say(self, *lines: str) -> None:
+        """Results go to standard output."""
+        if lines:
+            click.echo(_printable(lines))
+
+    def note(self, *lines: str) -> None:
+        """Everything else goes to standard error."""
+        if lines:
+            click.echo(_printable(lines), err=True)
+
+    def complain(self, error: HarnessError) -> None:
+        self.note(f"Error: {error}")
+
+    def report(self, data: object, lines: Iterable[str], *, found: bool = False) -> None:
+        """Show `data` under --json and `lines` otherwise, then exit 1 if something was found."""
+        if self.json:
+            import json
+
+            click.echo(json.dumps(data, ensure_ascii=False, indent=2))
+        else:
+            self.say(*lines)
+        if found:
+            raise click.exceptions.Exit(1)
+
+    def carry_out(self, planner: "Planner") -> "Plan":
+        """Apply a plan as one operation named after the command, and show how it went."""
+        from agentharness.changes.applier import carry_out
+
+        label = click.get_current_context().command_path.partition(" ")[2]
+        return self.show(carry_out(self.home, planner, label, dry_run=self.dry_run))
+
+    def show(self, plan: "Plan") -> "Plan":
+        """Exits if the plan has problems."""
+        if self.dry_run:
+            from agentharness.changes.applier import describe
+
+            self.say(*[f"Would {line}" for line in describe(self.home, plan.changes)] or ["Nothing to do."])
+        else:
+            self.say(*plan.done)
+        self.note(*dict.fromkeys(plan.notes))
+        for problem in {str(problem): problem for problem in plan.problems}.values():
+            self.complain(problem)
+        if plan.problems:
+            raise click.exceptions.Exit(max(problem.status for problem in plan.problems))
+        return plan
+
+
+def _printable(lines: Iterable[str]) -> str:
+    text = "\n".join(lines).replace("\r\n", "\n")
+    return _CONTROL_CHARACTER.sub(lambda found: f"\\x{ord(found[0]):02x}", text)
+
+
+def _flag(*names: str, help: str) -> Callable[[Command], Command]:
+    def remember(ctx: click.Context, option: click.Parameter, value: bool) -> None:
+        if value and ctx.obj:
+            setattr(ctx.obj, str(option.name), True)
+
+    return click.option(*names, is_flag=True, expose_value=False, callback=remember, help=help)
+
+
+def writes(command: Command) -> Command:
+    """Adds --dry-run and --yes, which land on the App."""
+    dry_run = _flag("--dry-run", help="Show what would change, and change nothing.")
+    return dry_run(_flag("--yes", "-y", help="Ask nothing: take the defaults.")(command))
+
+
+def reports(command: Command) -> Command:
+    """Adds --json, which lands on the App."""
+    return _flag("--json", help="Print JSON.")(command)

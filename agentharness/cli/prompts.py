@@ -1,0 +1,57 @@
+"""Questions and progress at a terminal. Without one, or under --yes, a question gives its default."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from agentharness.cli.app import App
+
+
+def ask(app: App, question: str, default: str = "") -> str:
+    return str(_answer(app, default, "text", question, default=default)).strip()
+
+
+def ask_hidden(app: App, question: str) -> str:
+    return str(_answer(app, "", "password", question))
+
+
+def confirm(app: App, question: str, *, default: bool) -> bool:
+    return bool(_answer(app, default, "confirm", question, default=default, auto_enter=False))
+
+
+def choose(app: App, question: str, choices: Sequence[str], default: str) -> str:
+    return str(_answer(app, default, "select", question, choices=choices, default=default))
+
+
+def choose_many(app: App, question: str, choices: Sequence[str], default: Sequence[str]) -> list[str]:
+    boxes = [{"name": choice, "checked": choice in default} for choice in choices]
+    how = "(space marks, enter goes on)"
+    return list(_answer(app, default, "checkbox", question, choices=boxes, instruction=how))
+
+
+@contextmanager
+def progress(app: App, title: str) -> Iterator[Callable[[int, int], None]]:
+    """Yields a function to call with (done, total). Until it is called, the bar only pulses."""
+    if not app.home.interactive:
+        yield lambda done, total: None
+        return
+    from rich.console import Console
+    from rich.markup import escape
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task(escape(title), total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)
+
+
+def _answer(app: App, fallback: object, kind: str, question: str, **options: Any) -> Any:
+    if not app.can_ask:
+        return fallback
+    import questionary
+    from prompt_toolkit.output import create_output
+
+    try:
+        output = create_output(always_prefer_tty=True)
+        return getattr(questionary, kind)(question, output=output, **options).unsafe_ask()
+    except EOFError:
+        raise KeyboardInterrupt from None

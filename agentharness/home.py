@@ -1,0 +1,74 @@
+"""Where everything lives, and the environment as a value."""
+
+import os
+from collections.abc import Mapping
+from functools import cached_property
+from pathlib import Path
+
+from agentharness.errors import HarnessError
+
+HARNESS = ".agents"
+REPO = ".agent-harness.git"
+# The same path on every machine, so hooks, timers and tools' configs find the program whatever their PATH.
+LAUNCHER = f"{REPO}/agentharness/launcher"
+
+_PACKAGE = Path(__file__).parent
+# Inside the package in a wheel, beside it in a checkout.
+SKELETON = _PACKAGE / "skeleton" if (_PACKAGE / "skeleton").is_dir() else _PACKAGE.parent / "skeleton"
+
+
+class Home:
+    def __init__(self, env: Mapping[str, str], *, interactive: bool = False) -> None:
+        self.env = dict(env)
+        self.interactive = interactive
+        self.path = Path(os.path.abspath(env.get("HOME") or os.path.expanduser("~")))
+        self.harness = self.path / HARNESS
+        self.local = self.harness / "local"
+        self.config = self.harness / "harness.toml"
+        self.local_config = self.local / "harness.toml"
+        self.repo = self.path / REPO
+        self.launcher = self.path / LAUNCHER
+        self.state_link = self.launcher.with_name("state")
+
+    @property
+    def state(self) -> Path:
+        """The ledger and undo history. Bootstrap pins the folder, as a timer may see other XDG variables."""
+        if self.state_link.is_symlink():
+            return Path(os.path.realpath(self.state_link))
+        import platformdirs
+
+        return Path(os.path.realpath(platformdirs.user_state_dir("agentharness")))
+
+    @cached_property
+    def cache(self) -> Path:
+        """What can be deleted at any time."""
+        import platformdirs
+
+        return platformdirs.user_cache_path("agentharness")
+
+    @property
+    def machine(self) -> str:
+        return os.uname().nodename.partition(".")[0]
+
+    def require_harness(self) -> None:
+        if not self.harness.is_dir():
+            raise HarnessError("there is no harness at ~/.agents", "run `agentharness bootstrap`")
+
+    def expand(self, text: str) -> Path:
+        """A path as a user writes it: with `~`, absolute, or from the current folder."""
+        if text == "~" or text.startswith("~/"):
+            text = f"{self.path}{text[1:]}"
+        return Path(os.path.abspath(text))
+
+    def show(self, path: str | Path) -> str:
+        """A path as a user knows it, with `~`."""
+        text = str(path)
+        for prefix, short in self._short_names:
+            if text == prefix or text.startswith(f"{prefix}/"):
+                return short + text[len(prefix) :]
+        return text
+
+    @cached_property
+    def _short_names(self) -> list[tuple[str, str]]:
+        real = os.path.realpath
+        return [(real(self.harness), f"~/{HARNESS}"), (str(self.path), "~"), (real(self.path), "~")]

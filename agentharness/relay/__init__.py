@@ -1,0 +1,1 @@
+"""Handoffs and claims between agents."""

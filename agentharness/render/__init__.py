@@ -1,0 +1,1 @@
+"""Turns the harness into each tool's own files."""

@@ -1,0 +1,1 @@
+"""The bare repo: git stores and transports, we read and write the files."""

@@ -1,0 +1,78 @@
+"""Text as people really save it, and as we show it."""
+
+import codecs
+from collections.abc import Sequence
+
+# UTF-32 first: its little-endian mark starts with UTF-16's.
+_MARKS = {
+    codecs.BOM_UTF32_LE: "utf-32-le",
+    codecs.BOM_UTF32_BE: "utf-32-be",
+    codecs.BOM_UTF8: "utf-8",
+    codecs.BOM_UTF16_LE: "utf-16-le",
+    codecs.BOM_UTF16_BE: "utf-16-be",
+}
+_LEGACY_ENCODINGS = ["cp1252", "cp1251", "koi8_r", "cp866", "gb18030", "big5", "cp932"]
+_SAMPLE_BYTES = 4096
+
+
+def encoding_of(data: bytes) -> tuple[bytes, str]:
+    """The byte order mark, if there is one, and the codec of what follows it."""
+    for mark, codec in _MARKS.items():
+        if data.startswith(mark):
+            return mark, codec
+    sample = data[:_SAMPLE_BYTES]
+    if b"\0" in sample:
+        even, odd = sample[::2].count(0), sample[1::2].count(0)
+        if len(data) % 2 == 0 and max(even, odd) > max(4 * min(even, odd), len(sample) // 32):
+            return b"", "utf-16-le" if odd > even else "utf-16-be"
+        return b"", "utf-8"
+    try:
+        data.decode()
+    except UnicodeDecodeError as error:
+        from charset_normalizer import from_bytes
+
+        start = data.rfind(b"\n", 0, error.start) + 1
+        lines = data[start : start + 4 * _SAMPLE_BYTES].splitlines(keepends=True)
+        if guess := from_bytes(b"".join(lines[:-1] or lines), cp_isolation=_LEGACY_ENCODINGS).best():
+            return b"", guess.encoding
+    return b"", "utf-8"
+
+
+def decode(data: bytes) -> str:
+    """Text to edit: line ends stay, and `encode_like` gives the same bytes back."""
+    mark, codec = encoding_of(data)
+    try:
+        return data[len(mark) :].decode(codec, _errors_for(codec))
+    except UnicodeDecodeError:  # UTF-16 cut in the middle of a character
+        return data[len(mark) :].decode(codec, "replace")
+
+
+def encode_like(text: str, original: bytes) -> bytes:
+    """Text in the encoding of `original`, or in UTF-8 if that cannot hold it."""
+    mark, codec = encoding_of(original)
+    try:
+        return mark + text.encode(codec, _errors_for(codec))
+    except UnicodeEncodeError:
+        return text.encode("utf-8", "surrogateescape")
+
+
+def plain(data: bytes) -> str:
+    """Text to read: the same string however the file was saved."""
+    mark, codec = encoding_of(data)
+    return data[len(mark) :].decode(codec, "replace").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def is_binary(data: bytes) -> bool:
+    return b"\0" in data[:_SAMPLE_BYTES] and encoding_of(data)[1] == "utf-8"
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def first_few(items: Sequence[str], most: int = 10) -> list[str]:
+    return [*items[:most], f"and {len(items) - most:,} more"] if len(items) > most else list(items)
+
+
+def _errors_for(codec: str) -> str:
+    return "surrogatepass" if codec.startswith(("utf-16", "utf-32")) else "surrogateescape"

@@ -1,0 +1,1 @@
+"""Tracks which sources the wiki has compiled."""

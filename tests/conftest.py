@@ -1,0 +1,70 @@
+import os
+import shutil
+import subprocess
+from unittest import mock
+
+import pytest
+
+from tests.machine import Machine
+
+
+def pytest_addoption(parser):
+    parser.addoption("--heavy", action="store_true", help="also run the tests that need heavy programs")
+
+
+def pytest_collection_modifyitems(config, items):
+    if not config.getoption("--heavy"):
+        config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("heavy")])
+        items[:] = [item for item in items if not item.get_closest_marker("heavy")]
+
+
+@pytest.fixture(scope="session")
+def outside_env():
+    """What pip and model downloads need to reach their registries; nothing else of the caller's."""
+    wanted = ("PIP_", "UV_", "HF_HUB_", "HF_ENDPOINT", "SSL_CERT_", "REQUESTS_CA_", "HTTP_PROXY", "HTTPS_PROXY")
+    return {name: value for name, value in os.environ.items() if name.upper().startswith(wanted)}
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _no_real_home(outside_env, tmp_path_factory):
+    with mock.patch.dict(os.environ, Machine(tmp_path_factory.mktemp("stray-home")).env, clear=True):
+        yield
+
+
+@pytest.fixture
+def machine(tmp_path):
+    """An empty home."""
+    return Machine(tmp_path / "ada")
+
+
+@pytest.fixture(scope="session")
+def _bootstrapped(tmp_path_factory):
+    machine = Machine(tmp_path_factory.mktemp("bootstrapped") / "ada")
+    machine.run("bootstrap", "--yes")
+    return machine.home
+
+
+@pytest.fixture
+def laptop(_bootstrapped, tmp_path):
+    """A home just after `bootstrap --yes`, with no undo history and no remote."""
+    home = tmp_path / "laptop"
+    shutil.copytree(_bootstrapped, home, symlinks=True, ignore=shutil.ignore_patterns("history"))
+    return Machine(home)
+
+
+@pytest.fixture
+def remote(tmp_path):
+    """An empty bare repo."""
+    path = tmp_path / "remote.git"
+    subprocess.run(["git", "init", "-q", "--bare", "--template=", "-b", "main", path], check=True)
+    return path
+
+
+@pytest.fixture
+def desktop(laptop, remote, tmp_path):
+    """A second machine that shares the laptop's harness through `remote`."""
+    laptop.run("remote", remote)
+    laptop.run("push")
+    machine = Machine(tmp_path / "desktop")
+    machine.run("bootstrap", "--yes", "--remote", remote)
+    return machine
