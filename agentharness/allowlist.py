@@ -32,7 +32,8 @@ DENIED = {
         .git .hg .svn node_modules __pycache__ *.pyc .venv .*_cache .cache .ds_store thumbs.db .trash
         *.log *.sqlite* *.db *.db-* *.swp *~ .agentharness-* .skill-lock.json history.jsonl .*_history
         /{REPO} /{HARNESS}/plugins /{HARNESS}/skills/.system **/.obsidian/workspace*
-        /.*/sessions /.claude/projects /.claude/plugins /.claude/todos /.claude/shell-snapshots
+        /.claude/sessions /.codex/sessions /.hermes/sessions
+        /.claude/projects /.claude/plugins /.claude/todos /.claude/shell-snapshots
         /.codex/shell_snapshots /.codex/tmp /.codex/.tmp /.codex/skills/.system /.codex/installation_id
         /.gemini/tmp /.gemini/history /.gemini/projects.json /.gemini/trustedfolders.json
         /.qwen/projects /.qwen/tmp /.pi/agent/sessions /.pi/agent/trust.json /.hermes/logs /.hermes/pairing
@@ -40,12 +41,14 @@ DENIED = {
     """,
     LOCAL: f"/{HARNESS}/local /{HARNESS}/workspaces /{HARNESS}/scratch /{HARNESS}/knowledge/raw",
 }
-# Templates and public halves, which hold no secret; the guard still reads them.
-HARMLESS_ENDINGS = (".env.example", ".env.sample", ".env.template", ".pub")
+# Notes, templates and public halves that only look like the files above. The guard still reads them.
+HARMLESS_ENDINGS = (".md", ".env.example", ".env.sample", ".env.template", ".pub")
 
 _UNFIT_CHARACTER = re.compile(r"[\x00-\x1f\x7f\\\ud800-\udfff]")
 # What macOS and Windows take for `.git`: HFS+ ignores these marks, and NTFS trailing dots and spaces.
-_IGNORED_MARKS = dict.fromkeys([*range(0x200C, 0x2010), *range(0x202A, 0x202F), *range(0x206A, 0x2070), 0xFEFF])
+_IGNORED_MARKS = dict.fromkeys(
+    [*range(0x200C, 0x2010), *range(0x202A, 0x202F), *range(0x206A, 0x2070), 0xFEFF]
+)
 
 
 def fold(path: str) -> str:
@@ -81,7 +84,9 @@ def home_paths(table: Table, key: str) -> tuple[str, ...]:
     paths = tuple(text.removeprefix("~/").rstrip("/") for text in table.strings(key))
     for path in paths:
         if path == "~" or why_unfit(path):
-            raise table.error(key, f'must list paths inside the home, such as "~/.claude/settings.json": {path!r}')
+            raise table.error(
+                key, f'must list paths inside the home, such as "~/.claude/settings.json": {path!r}'
+            )
     return paths
 
 

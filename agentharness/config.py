@@ -60,7 +60,9 @@ class Table(NamedTuple):
         return {name: self.table(name) for name in self.values}
 
     def error(self, key: str, complaint: str) -> HarnessError:
-        return HarnessError(f"{self.source}: `{self.prefix}{key}` {complaint}", f"correct it in {self.source}")
+        return HarnessError(
+            f"{self.source}: `{self.prefix}{key}` {complaint}", f"correct it in {self.source}"
+        )
 
 
 class Config(NamedTuple):
@@ -71,7 +73,9 @@ class Config(NamedTuple):
 
     @classmethod
     def load(cls, home: Home, files: Files) -> "Config":
-        return cls(supported(Table.load(home, files, home.config)), Table.load(home, files, home.local_config))
+        return cls(
+            supported(Table.load(home, files, home.config)), Table.load(home, files, home.local_config)
+        )
 
     @property
     def tools(self) -> tuple[str, ...]:
@@ -105,5 +109,7 @@ def edited_toml(data: bytes, source: str, change: Callable[[MutableMapping[str, 
     return encode_like(text.replace("\n", "\r\n") if windows else text, data)
 
 
-def edit_toml(home: Home, files: Files, path: Path, change: Callable[[MutableMapping[str, Any]], object]) -> Edit:
+def edit_toml(
+    home: Home, files: Files, path: Path, change: Callable[[MutableMapping[str, Any]], object]
+) -> Edit:
     return files.write(path, edited_toml(files.read(path) or b"", home.show(path), change))

@@ -87,7 +87,7 @@ class Git:
         return older == newer or self.attempt("merge-base", "--is-ancestor", older, newer).status == 0
 
     def network(self, *args: str) -> Result:
-        """Talk to a remote, and give up once it falls silent. Pass --progress so that a long transfer is not."""
+        """Talk to a remote, and give up once it falls silent. --progress keeps a long transfer alive."""
         import selectors
 
         alone = not self.home.interactive
@@ -136,7 +136,9 @@ class Git:
             raise _no_git() from None
         try:
             runner: Any = git.Git(self.cwd)
-            return runner.execute([*command, *args], as_process=True, istream=subprocess.PIPE, env=env, **options)
+            return runner.execute(
+                [*command, *args], as_process=True, istream=subprocess.PIPE, env=env, **options
+            )
         except git.GitCommandNotFound:
             raise _no_git() from None
 

@@ -21,7 +21,16 @@ def pytest_collection_modifyitems(config, items):
 @pytest.fixture(scope="session")
 def outside_env():
     """What pip and model downloads need to reach their registries; nothing else of the caller's."""
-    wanted = ("PIP_", "UV_", "HF_HUB_", "HF_ENDPOINT", "SSL_CERT_", "REQUESTS_CA_", "HTTP_PROXY", "HTTPS_PROXY")
+    wanted = (
+        "PIP_",
+        "UV_",
+        "HF_HUB_",
+        "HF_ENDPOINT",
+        "SSL_CERT_",
+        "REQUESTS_CA_",
+        "HTTP_PROXY",
+        "HTTPS_PROXY",
+    )
     return {name: value for name, value in os.environ.items() if name.upper().startswith(wanted)}
 
 

@@ -48,7 +48,10 @@ class Machine:
 
     def run(self, *args, check=True, stdin=None, cwd=None, env=None):
         """The command, in this process."""
-        with mock.patch.dict(os.environ, self.env | (env or {}), clear=True), contextlib.chdir(cwd or self.home):
+        with (
+            mock.patch.dict(os.environ, self.env | (env or {}), clear=True),
+            contextlib.chdir(cwd or self.home),
+        ):
             result = CliRunner().invoke(main, [str(arg) for arg in args], input=stdin, catch_exceptions=False)
         return _checked(Outcome(result.exit_code, result.stdout, result.stderr), check)
 
@@ -98,7 +101,9 @@ class Machine:
         for path in self.home.rglob("*"):
             name = str(path.relative_to(self.home))
             if not name.startswith(ours) and (path.is_symlink() or path.is_file()):
-                found[name] = os.readlink(path) if path.is_symlink() else (path.read_bytes(), path.stat().st_mode)
+                found[name] = (
+                    os.readlink(path) if path.is_symlink() else (path.read_bytes(), path.stat().st_mode)
+                )
         return found
 
 

@@ -28,7 +28,9 @@ def plan_undo(home: Home, files: Files) -> Plan:
     for path, left in {step.path: step.after for step in record.steps}.items():
         # Below a link that the operation made, the path names some other file.
         now = files.state(path) if files.real(Path(path).parent) == Path(path).parent else None
-        if mark(now) in (left, mark(originals[path]), "folder" if left is None else left) or path.startswith(ours):
+        if mark(now) in (left, mark(originals[path]), "folder" if left is None else left) or path.startswith(
+            ours
+        ):
             changes.append(Edit(Path(path), now, originals[path]))
         else:
             edited.append(home.show(path))

@@ -84,7 +84,9 @@ class _Commands(click.Group):
         return command
 
     def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
-        if not (args[0] in COMMANDS or args[0] in _HIDDEN or args[0].startswith("-") or ctx.resilient_parsing):
+        if not (
+            args[0] in COMMANDS or args[0] in _HIDDEN or args[0].startswith("-") or ctx.resilient_parsing
+        ):
             from difflib import get_close_matches
 
             guess = "".join(f" Did you mean '{name}'?" for name in get_close_matches(args[0], COMMANDS, 1))
@@ -111,7 +113,7 @@ class _Commands(click.Group):
         except HarnessError as error:
             failure = error
         ctx.obj.complain(failure)
-        ctx.exit(failure.status)
+        raise click.exceptions.Exit(failure.status)
 
 
 @click.group("agentharness", cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
