@@ -1,0 +1,32 @@
+"""`check`."""
+
+from pathlib import Path
+
+import click
+
+from agentharness.changes.files import Files
+from agentharness.cli.app import App, reports
+from agentharness.cli.root import root_option
+from agentharness.operations.check import check_notes, summarise
+from agentharness.text import count
+
+
+@click.command()
+@click.option("--porcelain", is_flag=True, help="Print key=value lines for scripts and agents.")
+@root_option
+@reports
+@click.pass_obj
+def check(app: App, porcelain: bool, root: Path) -> None:
+    """Find broken links and notes in disorder. Exits 1 if there are any."""
+    files = Files()
+    findings = check_notes(app.home, files, root)
+    data: dict[str, object] = {"findings": [finding._asdict() for finding in findings]}
+    if porcelain:
+        summary = summarise(app.home, files, root, findings)
+        data |= summary
+        lines = [f"{key}={value}" for key, value in summary.items()]
+    else:
+        notes = count(len({finding.path for finding in findings}), "note")
+        total = f"{count(len(findings), 'finding')} in {notes}." if findings else "Nothing is out of order."
+        lines = [*map(str, findings), total]
+    app.report(data, lines, found=bool(findings))

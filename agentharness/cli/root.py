@@ -1,0 +1,17 @@
+"""The --root option of the commands that work on any folder of notes."""
+
+from pathlib import Path
+
+import click
+
+from agentharness.cli.app import Command
+
+
+def root_option(command: Command) -> Command:
+    def folder(ctx: click.Context, option: click.Parameter, value: str | None) -> Path | None:
+        if ctx.resilient_parsing:
+            return None
+        return Path(ctx.obj.home.harness if value is None else ctx.obj.home.expand(value))
+
+    help = "Any folder of Markdown notes, in place of ~/.agents."
+    return click.option("--root", metavar="DIR", callback=folder, help=help)(command)

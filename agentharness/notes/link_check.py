@@ -1,0 +1,130 @@
+"""Links that lead nowhere, or to one of several notes by luck."""
+
+import posixpath
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from difflib import get_close_matches
+from functools import cached_property, lru_cache
+
+from agentharness.notes.finding import Finding
+from agentharness.notes.links import Link
+from agentharness.notes.markdown import Document, name_key
+from agentharness.notes.resolver import plain_path
+from agentharness.notes.vault import Vault, is_note
+
+_PLACEHOLDER = re.compile(r"\{\{|<%|\$\{|^[{<].*[>}]$|^(\.\.\.|…|(?i:url|link))$")
+_WEB_ANCHOR = re.compile(r"top|L\d+(-L\d+)?")
+# A guess compares a name with every other, which a vault full of broken links cannot wait for.
+_MOST_COMPARISONS = 300_000
+
+
+def link_findings(vault: Vault, paths: Iterable[str]) -> list[Finding]:
+    checker = _LinkChecker(vault)
+    return [
+        finding
+        for path in paths
+        for link in vault.links(path)
+        if not (link.quiet or _PLACEHOLDER.search(link.target) or _PLACEHOLDER.search(link.anchor))
+        for finding in checker.findings(link, path)
+    ]
+
+
+class _LinkChecker:
+    def __init__(self, vault: Vault) -> None:
+        self.vault = vault
+        self.document = lru_cache(512)(vault.document)
+        self.comparisons = 0
+
+    def findings(self, link: Link, source: str) -> Iterator[Finding]:
+        target = self.vault.resolve(link, source)
+        if target is None:
+            if not self._leads_elsewhere(link, source):
+                message = f"{link.written} leads to no file"
+                yield Finding(source, link.line, "broken-link", message, self._file_fix(link, source))
+            return
+        rivals = self.vault.resolver.candidates(link.target, source)
+        if len(rivals) > 1:
+            message = f"{link.written} could mean {' or '.join(rivals[:3])}"
+            fix = f"write the whole path, such as {_linked(link, target, source)}"
+            yield Finding(source, link.line, "ambiguous-link", message, fix)
+        is_readable = is_note(target) and self.vault.entries.get(target) == "file"
+        if link.anchor.strip("# ") and is_readable and not self._has_anchor(link, source, target):
+            what = "block" if link.anchor.startswith("^") else "heading"
+            message = f"{link.written}: {target} has no such {what}"
+            yield Finding(source, link.line, "broken-anchor", message, self._anchor_fix(link, target))
+
+    def _leads_elsewhere(self, link: Link, source: str) -> bool:
+        """To a folder, a hidden file, or a place outside that this machine may not have."""
+        path = plain_path(link, source)
+        if link.is_markdown and self.vault.exists(path):
+            return True
+        if link.is_markdown and path.startswith("../"):
+            return not (is_note(path) and self.vault.exists(posixpath.dirname(path)))
+        return any((self.vault.root / place).is_file() for place in self._left_out(link.target))
+
+    def _left_out(self, target: str) -> list[str]:
+        return [place for place in (target, f"{target}.md") if "/" in place and self.vault.exists(place)]
+
+    def _has_anchor(self, link: Link, source: str, target: str) -> bool:
+        document = self.document(target)
+        if document.section(link.anchor):
+            return True
+        if link.anchor.startswith("[^"):
+            return f"{link.anchor}:" in document.text
+        # Skills, and folders that are not Obsidian's, are written for code hosts.
+        is_for_web = "skills/" in source or not self.vault.exists(".obsidian")
+        return link.is_markdown and is_for_web and _has_web_anchor(document, link.anchor)
+
+    def _file_fix(self, link: Link, source: str) -> str:
+        name = name_key(posixpath.basename(link.target)).removesuffix(".md")
+        if name not in self._by_name and (owner := self._by_other_name.get(name_key(link.target))):
+            return f"aliases and titles do not work in links: write [[{owner[:-3]}|{link.target}]]"
+        if close := self._closest(name, self._by_name):
+            return f"did you mean {_linked(link, self._by_name[close], source)}?"
+        return "create the file, or remove the link"
+
+    def _anchor_fix(self, link: Link, target: str) -> str:
+        document = self.document(target)
+        if link.anchor.startswith("^"):
+            return f"end that block with ` {link.anchor}`, or link to the whole note"
+        headings = {name_key(heading.text): heading.text for heading in document.headings}
+        if close := self._closest(name_key(link.anchor.rpartition("#")[2]), headings):
+            return f"did you mean #{headings[close].replace(' ', '%20' if link.is_markdown else ' ')}?"
+        return "add the heading, or link to the whole note"
+
+    def _closest(self, name: str, names: dict[str, str]) -> str | None:
+        if name in names:
+            return name
+        self.comparisons += len(names)
+        if self.comparisons > _MOST_COMPARISONS:
+            return None
+        return next(iter(get_close_matches(name[:200], names, 1, 0.75)), None)
+
+    @cached_property
+    def _by_name(self) -> dict[str, str]:
+        return {name_key(posixpath.basename(path)).removesuffix(".md"): path for path in self.vault.targets}
+
+    @cached_property
+    def _by_other_name(self) -> dict[str, str]:
+        vault = self.vault
+        return {name_key(name): path for path in vault.notes for name in vault.document(path).other_names}
+
+
+def _linked(link: Link, path: str, source: str) -> str:
+    if link.is_markdown:
+        return f"({posixpath.relpath(f'/{path}', f'/{posixpath.dirname(source)}').replace(' ', '%20')})"
+    return f"[[{path.removesuffix('.md')}]]" if link.style == "wiki" else path
+
+
+def _has_web_anchor(document: Document, anchor: str) -> bool:
+    labels = (re.sub(r"\]\([^()]*\)|<[^<>]*>", "", heading.text) for heading in document.headings)
+    slugs = Counter(re.sub(r"[^\w -]", "", name_key(label)).replace(" ", "-") for label in labels)
+    wanted = name_key(anchor).replace("\ufe0f", "")
+    first, _, repeat = wanted.rpartition("-")
+    return bool(
+        wanted in slugs
+        or (repeat.isdecimal() and len(repeat) < 6 and 0 < int(repeat) < slugs[first])
+        or _WEB_ANCHOR.fullmatch(anchor)
+        or re.search(rf"""(\b(id|name)=["']?|\{{#){re.escape(anchor)}["'>}} ]""", document.text)
+    )

@@ -1,0 +1,177 @@
+"""The shape of a note: its blocks, headings and tags, and which of it is prose."""
+
+import re
+import unicodedata
+from bisect import bisect_right
+from functools import cache, cached_property
+from itertools import accumulate
+from typing import TYPE_CHECKING, NamedTuple
+
+from agentharness.notes.frontmatter import parse_note
+
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
+    from markdown_it.token import Token
+
+# Stands in for each character that is not prose, so that offsets and line numbers hold.
+HIDDEN = "\x1a"
+
+_OPENER = re.compile(r"\\[\\`<$]|``*|<!--|\$\$")
+_BLOCK_ID = re.compile(r"\^([A-Za-z0-9-]+)[ \t|]*$", re.MULTILINE)
+_TAG = re.compile(r"#(?<!\S#)([^\s!-,.:-@\[-^`{-~\x1a\u2000-\u206f\u3000-\u303f，：；！？（）]+)")
+_IGNORED_IN_HEADINGS = re.compile(r"[!\"#$%&()*+,.:;<=>?@^`{|}~/\[\]\\]")
+
+
+class Heading(NamedTuple):
+    level: int
+    text: str
+    line: int
+    end_line: int
+
+
+class Document:
+    """Takes text with any line ends. Offsets are into that text, and lines count from 1."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text.replace("\r\n", " \n").replace("\r", "\n")
+        self.front = parse_note(self.text)
+        self.body_start = len(self.text) - len(self.front.body)
+        self.front_lines = self.text.count("\n", 0, self.body_start)
+
+    @cached_property
+    def lines(self) -> list[str]:
+        return self.text.split("\n")
+
+    def line_at(self, offset: int) -> int:
+        return bisect_right(self._line_offsets, offset)
+
+    @cached_property
+    def block_lines(self) -> list[int]:
+        """The first line of each paragraph, list item, table row and the like."""
+        return sorted({token.map[0] + 1 for token in self._tokens if token.map})
+
+    @cached_property
+    def headings(self) -> list[Heading]:
+        return [
+            Heading(int(token.tag[1]), " ".join(inline.content.split()), token.map[0] + 1, token.map[1])
+            for token, inline in zip(self._tokens, self._tokens[1:], strict=False)
+            if token.type == "heading_open" and token.map and self._is_prose(token.map[0])
+        ]
+
+    @cached_property
+    def prose(self) -> str:
+        """The text with front matter, code, HTML comments and display math hidden."""
+        spans = [(0, self.body_start)]
+        for token in self._tokens:
+            if token.type in ("fence", "code_block") and token.map:
+                spans.append((self._line_offsets[token.map[0]], self._line_offsets[token.map[1]]))
+        text = _hide(self.text, spans)
+        return _hide(text, self._inline_spans(text))
+
+    @cached_property
+    def block_ids(self) -> dict[str, int]:
+        return {found[1].lower(): self.line_at(found.start()) for found in _BLOCK_ID.finditer(self.prose)}
+
+    @cached_property
+    def tags(self) -> list[str]:
+        listed = " ".join(self.front.strings("tags") + self.front.strings("tag")).replace(",", " ").split()
+        inline = [tag for tag in _TAG.findall(self.prose) if not tag.isdigit()]
+        return list(dict.fromkeys(filter(None, map(tag_key, listed + inline))))
+
+    @property
+    def other_names(self) -> list[str]:
+        """What the front matter calls the note. None of these works in a link."""
+        return [name for key in ("aliases", "alias", "title") for name in self.front.strings(key)]
+
+    def section(self, anchor: str) -> tuple[int, int] | None:
+        """The first and last line of what `Heading`, `Outer#Inner` or `^block` names."""
+        parts = [part.strip() for part in anchor.split("#") if part.strip()]
+        if len(parts) == 1 and parts[0].startswith("^"):
+            line = self.block_ids.get(parts[0][1:].lower())
+            return (self._block_start(line), line) if line else None
+        wanted, level = [heading_key(part) for part in parts], 0
+        for number, (heading, key) in enumerate(zip(self.headings, self._heading_keys, strict=True)):
+            if wanted and key == wanted[0] and heading.level > level:
+                wanted, level = wanted[1:], heading.level
+                if not wanted:
+                    ends = (later.line - 1 for later in self.headings[number + 1 :] if later.level <= level)
+                    return heading.line, next(ends, len(self.lines) - (not self.lines[-1]))
+        return None
+
+    def _block_start(self, line: int) -> int:
+        """An id on a line of its own names the block above it."""
+        if not self.lines[line - 1].lstrip().startswith("^"):
+            return self.block_lines[max(bisect_right(self.block_lines, line) - 1, 0)]
+        above = [t.map[0] + 1 for t in self._tokens if t.map and not t.level and t.map[0] + 1 < line]
+        return above[-1] if above else line
+
+    @cached_property
+    def _heading_keys(self) -> list[str]:
+        return [heading_key(heading.text) for heading in self.headings]
+
+    @cached_property
+    def _line_offsets(self) -> list[int]:
+        return list(accumulate((len(line) + 1 for line in self.lines), initial=0))
+
+    @cached_property
+    def _tokens(self) -> "list[Token]":
+        return _block_parser().parse("\n" * self.front_lines + self.front.body)
+
+    def _is_prose(self, line_index: int) -> bool:
+        start, end = self._line_offsets[line_index : line_index + 2]
+        return bool(self.prose[start:end].strip(f"{HIDDEN}\n"))
+
+    def _inline_spans(self, text: str) -> list[tuple[int, int]]:
+        block_ends = [*(self._line_offsets[line - 1] for line in self.block_lines), len(text)]
+        spans, position = [], 0
+        unclosed_before: dict[str, int] = {}
+        while opener := _OPENER.search(text, position):
+            mark, position = opener[0], opener.end()
+            if mark[0] == "\\" or position <= unclosed_before.get(mark, 0):
+                continue
+            limit = block_ends[bisect_right(block_ends, opener.start())]
+            # Only what opens a line may run on past its paragraph.
+            if (
+                mark[0] != "`"
+                and text[max(opener.start() - 80, 0) : opener.start()].rstrip(" \t>")[-1:] in "\n"
+            ):
+                limit = len(text)
+            closer = {"<!--": "-->", "$$": r"\$\$"}.get(mark) or f"`(?<!``){mark[1:]}(?!`)"
+            if closed := re.compile(closer).search(text, position, limit):
+                position = closed.end()
+                spans.append((opener.start(), position))
+            else:
+                unclosed_before[mark] = limit
+        return spans
+
+
+def name_key(text: str) -> str:
+    """Equal for two names that Obsidian takes for one."""
+    return text.lower() if text.isascii() else unicodedata.normalize("NFC", text).lower().replace("\xa0", " ")
+
+
+def heading_key(text: str) -> str:
+    return " ".join(_IGNORED_IN_HEADINGS.sub(" ", name_key(text)).split())
+
+
+def tag_key(tag: str) -> str:
+    return name_key(tag.strip("#/ "))
+
+
+def _hide(text: str, spans: list[tuple[int, int]]) -> str:
+    pieces: list[str] = []
+    position = 0
+    for start, end in spans:
+        pieces += text[position:start], "\n".join(HIDDEN * len(line) for line in text[start:end].split("\n"))
+        position = end
+    return "".join([*pieces, text[position:]])
+
+
+@cache
+def _block_parser() -> "MarkdownIt":
+    from markdown_it import MarkdownIt
+
+    # Without HTML blocks, a fence right under `<details>` is still code. Inline syntax is left to
+    # `links`, since markdown-it gives no offsets for it.
+    parser = MarkdownIt("commonmark", {"html": False, "maxNesting": 60})
+    return parser.enable("table").disable(["inline", "text_join", "reference", "html_block"])

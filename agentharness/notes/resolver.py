@@ -1,0 +1,50 @@
+"""Which file a link leads to, by Obsidian's rules. Paths are relative to the vault's root."""
+
+import posixpath
+from collections.abc import Iterable
+
+from agentharness.notes.links import Link
+from agentharness.notes.markdown import name_key
+
+
+class Resolver:
+    def __init__(self, paths: Iterable[str]) -> None:
+        self._by_name: dict[str, list[tuple[str, str]]] = {}
+        for path in sorted(paths, key=lambda path: (len(path), path)):
+            key = name_key(path)
+            self._by_name.setdefault(key.rpartition("/")[2], []).append((key, path))
+
+    def candidates(self, target: str, source: str) -> list[str]:
+        """Obsidian opens the first. With more than one, it is a matter of luck which that is."""
+        if not target:
+            return [source]
+        key = name_key(target)
+        name = key.rpartition("/")[2]
+        if "." not in name or name not in self._by_name:
+            target, key, name = f"{target}.md", f"{key}.md", f"{name}.md"
+        named = self._by_name.get(name, [])
+        folder = posixpath.dirname(source)
+        if key.startswith(("./", "../")):
+            target = posixpath.normpath(f"/{folder}/{target}".replace("//", "/"))[1:]
+        wanted = name_key(target.removeprefix("/"))
+        if exact := [path for other, path in named if other == wanted]:
+            # On Linux two names may differ by letter case alone.
+            return [path for path in exact if path == target.removeprefix("/")] or exact
+        if key.startswith("/"):
+            return []
+        ending = [(other, path) for other, path in named if other.endswith(wanted)]
+        folder = name_key(folder)
+        beside = [path for other, path in ending if other == f"{folder}/{wanted}"]
+        below = [path for other, path in ending if other.startswith(folder)]
+        return beside or below or [path for _, path in ending]
+
+    def resolve(self, link: Link, source: str) -> str | None:
+        if link.is_markdown and plain_path(link, source).startswith("../"):
+            return None
+        target = f"/{link.target}" if link.style == "file" else link.target
+        return next(iter(self.candidates(target, source)), None)
+
+
+def plain_path(link: Link, source: str) -> str:
+    """Where an agent or a code host would look: from the note's folder, with no search."""
+    return posixpath.normpath(posixpath.join(posixpath.dirname(source), link.target))

@@ -1,0 +1,118 @@
+"""A folder of Markdown notes: which files belong to it, and what they hold."""
+
+import os
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from agentharness.allowlist import why_denied
+from agentharness.changes.files import Files, Kind
+from agentharness.errors import UsageError
+from agentharness.home import HARNESS, Home
+from agentharness.text import decode, is_binary
+
+if TYPE_CHECKING:
+    from agentharness.notes.links import Link
+    from agentharness.notes.markdown import Document
+    from agentharness.notes.resolver import Resolver
+
+_MOST_FILES = 200_000
+
+
+def is_note(path: str) -> bool:
+    return path[-3:].lower() == ".md"
+
+
+class Vault:
+    """Paths are relative to the root. `with_local` takes in the harness's `local/` too."""
+
+    def __init__(self, home: Home, files: Files, root: Path, *, with_local: bool = False) -> None:
+        if root == home.harness:
+            home.require_harness()
+        if files.kind(root) != "folder":
+            raise UsageError(f"{home.show(root)} is not a folder", "give --root a folder of Markdown notes")
+        self.home, self.files, self.root = home, files, files.real(root)
+        self.is_harness = self.root == files.real(home.harness)
+        self._with_local = with_local and self.is_harness
+        self.has_harness_layout = self.is_harness or self.exists("harness.toml")
+        # The deny list speaks of places in the home. Elsewhere, only its names apply.
+        place = home.show(self.root)
+        is_listed = place.startswith("~/") and not why_denied(place[2:])
+        self._prefix = "" if place == "~" else f"{place[2:]}/" if is_listed else "notes/"
+        if self.has_harness_layout:
+            self._prefix = f"{HARNESS}/"
+
+    @cached_property
+    def notes(self) -> list[str]:
+        """A symlink may lead anywhere, so it is never read as a note."""
+        return [path for path, kind in self.entries.items() if kind == "file" and is_note(path)]
+
+    @cached_property
+    def canvases(self) -> list[str]:
+        return [path for path, kind in self.entries.items() if kind == "file" and path.endswith(".canvas")]
+
+    @cached_property
+    def entries(self) -> dict[str, Kind]:
+        return dict(self._walk(""))
+
+    @cached_property
+    def targets(self) -> list[str]:
+        """All that a link can lead to: attachments too, and what a linked folder holds."""
+        found = []
+        for path, kind in self.entries.items():
+            place = os.path.realpath(f"{self.root}/{path}") if kind == "link" else ""
+            if not os.path.isdir(place):
+                found.append(path)
+            elif not (self.root.is_relative_to(place) or Path(place).is_relative_to(self.root)):
+                found += [inner for inner, _ in self._walk(f"{path}/")]
+        return found
+
+    @cached_property
+    def resolver(self) -> "Resolver":
+        from agentharness.notes.resolver import Resolver
+
+        return Resolver(self.targets)
+
+    def resolve(self, link: "Link", source: str) -> str | None:
+        return self.resolver.resolve(link, source)
+
+    def exists(self, path: str) -> bool:
+        """Also true of folders, and of files that the vault leaves out."""
+        return os.path.exists(os.path.join(self.root, path))
+
+    def text(self, path: str) -> str:
+        """With its own line ends."""
+        data = self.files.read(f"{self.root}/{path}") or b""
+        return "" if is_binary(data) else decode(data)
+
+    def document(self, path: str) -> "Document":
+        from agentharness.notes.markdown import Document
+
+        return Document(self.text(path))
+
+    def links(self, path: str) -> "list[Link]":
+        from agentharness.notes.links import canvas_links, note_links
+
+        return note_links(self.document(path)) if is_note(path) else canvas_links(self.text(path))
+
+    def _walk(self, prefix: str) -> Iterator[tuple[str, Kind]]:
+        found = self.files.walk(f"{self.root}/{prefix}".rstrip("/"), self._enters, prefix)
+        for number, (path, kind) in enumerate(found):
+            if number == _MOST_FILES:
+                message = f"{self.home.show(self.root)} holds over {_MOST_FILES:,} files"
+                raise UsageError(message, "give --root the folder that holds only the notes")
+            if kind in ("file", "link") and not path.rpartition("/")[2].startswith("."):
+                yield path, kind
+
+    def _enters(self, folder: str) -> bool:
+        name = folder.rpartition("/")[2]
+        if name.startswith(".") and folder != HARNESS:
+            return False
+        place = folder.removeprefix("local/") if self._with_local else folder
+        is_allowed = (self._with_local and folder == "local") or not why_denied(self._prefix + place)
+        return is_allowed and not _is_closed(f"{self.root}/{folder}")
+
+
+def _is_closed(folder: str) -> bool:
+    return not os.access(folder, os.R_OK | os.X_OK) and os.path.exists(folder)

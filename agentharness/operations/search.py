@@ -1,0 +1,61 @@
+"""Find passages in a folder of notes."""
+
+import sqlite3
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from agentharness.changes.files import Files
+from agentharness.errors import UsageError
+from agentharness.home import Home
+from agentharness.notes.vault import Vault
+from agentharness.search.index import Progress, with_index
+from agentharness.search.ranking import Hit, Ranking
+
+MODES = ("auto", "name", "text", "semantic")
+_MOST_CHARACTERS = 2000
+_MOST_HITS = 10_000
+
+
+def search_notes(
+    home: Home,
+    root: Path,
+    query: str,
+    *,
+    limit: int = 10,
+    mode: str = "auto",
+    tags: Sequence[str] = (),
+    warn: Callable[[str], None] = lambda _: None,
+    progress: Progress = lambda done, total: None,
+) -> list[Hit]:
+    """Best first. Every query is plain text, and a note must carry all of `tags`."""
+    query, *tags = (
+        text.encode(errors="replace").decode().replace("\0", " ").strip() for text in (query, *tags)
+    )
+    if not (query or tags):
+        raise UsageError("there is nothing to search for", "give some words, or a tag")
+    if len(query) > _MOST_CHARACTERS:
+        raise UsageError(
+            f"the query is over {_MOST_CHARACTERS:,} characters long", "ask in a sentence or two"
+        )
+    if mode not in MODES or not 0 < limit <= _MOST_HITS:
+        hint = f"the modes are {', '.join(MODES)}, and the limit runs from 1 to {_MOST_HITS:,}"
+        raise UsageError(f"cannot search in mode {mode!r} with limit {limit}", hint)
+    vault = Vault(home, Files(), root)
+
+    def rank(db: sqlite3.Connection) -> list[Hit]:
+        ranking = Ranking(db, query, tags, limit)
+        if mode != "name":
+            ranking.add_text()
+        if mode in ("auto", "name"):
+            ranking.add_names(partial=mode == "name" or not ranking.scores)
+        if mode == "auto" or not query:
+            ranking.add_tags()
+        if mode == "auto" and query:
+            ranking.add_neighbours()
+        return ranking.hits()
+
+    return with_index(vault, rank, progress)
+
+
+def refresh_in_background(home: Home) -> None:
+    """Embeds what changed, in a process of its own. Does nothing while embeddings are off."""

@@ -1,0 +1,192 @@
+"""The full-text index of a vault: a cache that is brought up to date before every use."""
+
+import os
+import sqlite3
+import time
+from collections.abc import Callable
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import TypeVar
+from zlib import crc32
+
+from agentharness.errors import HarnessError
+from agentharness.notes.vault import Vault
+from agentharness.search.terms import folded, stemmer_version, terms
+from agentharness.text import is_binary, plain
+
+Answer = TypeVar("Answer")
+Progress = Callable[[int, int], None]
+
+# Raise it whenever the tables, the passages or the terms change.
+_FORMAT = 1
+_SCHEMA = (
+    "create table notes (id integer primary key, path blob unique, stamp, checksum, name, names, name_terms)",
+    "create index notes_by_name on notes (name)",
+    "create table passages (id integer primary key, note, line, end_line, headings, text)",
+    "create index passages_by_note on passages (note)",
+    "create table tags (note, tag, primary key (note, tag)) without rowid",
+    "create table links (note, target, name, primary key (note, target)) without rowid",
+    "create index links_by_name on links (name)",
+    """create virtual table terms
+        using fts5 (text, headings, name, content='', tokenize="ascii tokenchars '+#'")""",
+    "insert into terms (terms, rank) values ('hashsize', 16000000)",
+)
+MOST_BYTES = 5_000_000
+# File times tick coarsely, so a note this fresh could change again and keep its stamp.
+_SETTLING_NANOSECONDS = 2 * 10**9
+_LOCK_SECONDS = 120
+
+
+def cache_file(vault: Vault, ending: str) -> Path:
+    """Two roots that share a name by chance only cost each other a refresh: each stamp holds an inode."""
+    return vault.home.cache / "search" / f"{crc32(os.fsencode(vault.root)):08x}{ending}"
+
+
+def with_index(vault: Vault, use: Callable[[sqlite3.Connection], Answer], progress: Progress) -> Answer:
+    """Tries the cache, then a new one in its place, then memory. `use` sees one state of the index."""
+    path = cache_file(vault, f"-{_FORMAT}-{stemmer_version()}.sqlite")
+    for _ in range(2):
+        try:
+            path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            with closing(sqlite3.connect(path, timeout=_LOCK_SECONDS, isolation_level=None)) as db:
+                return _refresh_and_use(db, vault, use, progress)
+        except (OSError, sqlite3.Error, UnicodeError, LookupError, TypeError) as error:
+            if _is_unwritable(error):
+                break
+            with suppress(OSError):
+                path.unlink()
+    with closing(sqlite3.connect(":memory:", isolation_level=None)) as db:
+        try:
+            with closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True)) as cached:
+                cached.execute("select 1 from notes")  # `backup` would wait for a lock for ever
+                cached.backup(db)
+            return _refresh_and_use(db, vault, use, progress)
+        except sqlite3.Error:
+            pass
+    with closing(sqlite3.connect(":memory:", isolation_level=None)) as db:
+        if ("ENABLE_FTS5",) not in db.execute("pragma compile_options"):
+            raise HarnessError("this Python's SQLite has no FTS5", "install with another build of Python")
+        return _refresh_and_use(db, vault, use, progress)
+
+
+def _is_unwritable(error: Exception) -> bool:
+    names = ("SQLITE_READONLY", "SQLITE_CANTOPEN", "SQLITE_FULL", "SQLITE_BUSY", "SQLITE_PERM")
+    return isinstance(error, OSError) or getattr(error, "sqlite_errorname", "").startswith(names)
+
+
+def _refresh_and_use(
+    db: sqlite3.Connection, vault: Vault, use: Callable[[sqlite3.Connection], Answer], progress: Progress
+) -> Answer:
+    stamps = _stamps(vault)
+    db.execute("begin")
+    if _stored_stamps(db) != stamps or not _has_tables(db):
+        db.execute("commit")
+        db.execute("begin immediate")
+        _refresh(db, vault, progress)
+        db.execute("commit")
+        db.execute("begin")
+    return use(db)
+
+
+def _stamps(vault: Vault) -> dict[bytes, str]:
+    stamps = {}
+    root = os.fsencode(f"{vault.root}/")
+    for path in map(os.fsencode, vault.notes):
+        try:
+            status = os.lstat(root + path)
+        except OSError:
+            continue
+        stamps[path] = f"{status.st_ctime_ns} {status.st_mtime_ns} {status.st_size} {status.st_ino}"
+    return stamps
+
+
+def _has_tables(db: sqlite3.Connection) -> bool:
+    return db.execute("select 1 from sqlite_master").fetchone() is not None
+
+
+def _stored_stamps(db: sqlite3.Connection) -> dict[bytes, str]:
+    return dict(db.execute("select path, stamp from notes")) if _has_tables(db) else {}
+
+
+def _refresh(db: sqlite3.Connection, vault: Vault, progress: Progress) -> None:
+    from hashlib import sha256
+
+    if not _has_tables(db):
+        for statement in _SCHEMA:
+            db.execute(statement)
+    settled = time.time_ns() - _SETTLING_NANOSECONDS
+    stored, stamps = _stored_stamps(db), _stamps(vault)
+    for path in stored.keys() - stamps.keys():
+        _forget(db, path)
+    changed = [path for path, stamp in stamps.items() if stored.get(path) != stamp]
+    for done, path in enumerate(changed):
+        progress(done, len(changed))
+        data = _read(f"{vault.root}/{os.fsdecode(path)}")
+        checksum = sha256(data).digest()
+        stamp = stamps[path] if int(stamps[path].partition(" ")[0]) < settled else ""
+        same = db.execute(
+            "update notes set stamp = ? where path = ? and checksum = ?", (stamp, path, checksum)
+        )
+        if not same.rowcount:
+            _forget(db, path)
+            _add(db, path, stamp, checksum, "" if is_binary(data) else plain(data))
+
+
+def _read(path: str) -> bytes:
+    """A note that cannot be read is still found by its name."""
+    try:
+        with open(os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:
+            return file.read(MOST_BYTES)
+    except OSError:
+        return b""
+
+
+def _add(db: sqlite3.Connection, path: bytes, stamp: str, checksum: bytes, text: str) -> None:
+    from agentharness.notes.links import note_links
+    from agentharness.notes.markdown import Document
+    from agentharness.search.passages import passages
+
+    document = Document(text)
+    names = [path.decode(errors="replace")[:-3], *(name[:200] for name in document.other_names[:20])]
+    name_terms = terms(" ".join([*names, *document.tags[:50]]))
+    note = db.execute(
+        "insert into notes values (null, ?, ?, ?, ?, ?, ?)",
+        (path, stamp, checksum, link_name(f"{names[0]}.md"), folded("\n".join(names)), name_terms),
+    ).lastrowid
+    db.executemany("insert into tags values (?, ?)", [(note, tag) for tag in set(map(folded, document.tags))])
+    targets = {link.target for link in note_links(document) if link.target and link.target.isprintable()}
+    db.executemany(
+        "insert into links values (?, ?, ?)", [(note, target, link_name(target)) for target in targets]
+    )
+    db.executemany(
+        "insert into passages values (null, ?, ?, ?, ?, ?)",
+        [(note, p.line, p.end_line, "\n".join(p.headings), p.text) for p in passages(document)],
+    )
+    db.executemany(
+        "insert into terms (rowid, text, headings, name) values (?, ?, ?, ?)", _term_rows(db, path)
+    )
+
+
+def _forget(db: sqlite3.Connection, path: bytes) -> None:
+    if found := db.execute("select id from notes where path = ?", (path,)).fetchone():
+        # An index that keeps no content must be told the very terms that it is to drop.
+        db.executemany(
+            "insert into terms (terms, rowid, text, headings, name) values ('delete', ?, ?, ?, ?)",
+            _term_rows(db, path),
+        )
+        for table in ("passages", "tags", "links"):
+            db.execute(f"delete from {table} where note = ?", found)
+        db.execute("delete from notes where id = ?", found)
+
+
+def _term_rows(db: sqlite3.Connection, path: bytes) -> list[tuple[int, str, str, str]]:
+    rows = db.execute(
+        "select p.id, text, headings, name_terms from notes n join passages p on note = n.id where path = ?",
+        (path,),
+    )
+    return [(number, terms(text), terms(headings), name) for number, text, headings, name in rows]
+
+
+def link_name(target: str) -> str:
+    """The same for a note's path and for every link that could lead to it."""
+    return folded(target.rpartition("/")[2]).removesuffix(".md")

@@ -1,0 +1,207 @@
+"""Scores passages by their words, their note's name and tags, their meaning and the link graph."""
+
+import math
+import os
+import re
+import sqlite3
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from agentharness.search.index import link_name
+from agentharness.search.terms import folded, query_phrases, terms
+
+# Of a passage's text, its headings, and its note's name, aliases and tags.
+_COLUMN_WEIGHTS = "1.0, 1.5, 1.5"
+_MOST_PHRASES = 64
+_SPARE_CANDIDATES = 100
+# Scores run from 0 to about 1, where 1 is a passage that holds every word of the query once.
+_NAME_BONUS = 0.6
+_TAG_BONUS = 0.3
+_LINK_SHARE = 0.1
+_SEEDS = 3
+_MOST_NEIGHBOURS = 3
+# Notes named so take their name from their folder.
+_FOLDER_NOTE = re.compile(r"/(overview|skill|readme|index)$")
+
+
+class Hit(NamedTuple):
+    path: str
+    line: int
+    end_line: int
+    heading: str
+    text: str
+    score: float
+    # Why it was found: some of text, name, tag, link and meaning.
+    matched: tuple[str, ...]
+
+
+class Ranking:
+    """Each `add_` method adds one kind of evidence to the scores."""
+
+    def __init__(self, db: sqlite3.Connection, query: str, tags: Sequence[str], limit: int) -> None:
+        self.db, self.query, self.limit = db, query, limit
+        self.scores: dict[int, dict[str, float]] = {}
+        self.allowed = set.intersection(*(self._tagged(tag) for tag in tags)) if tags else None
+
+    def add_text(self) -> None:
+        phrases = [f'"{phrase}"' for phrase in query_phrases(self.query)]
+        counts = self._counts(phrases)
+        if not any(counts.values()):
+            counts = self._counts([f"{phrase}*" for phrase in phrases if len(phrase) > 4])
+        (total,) = self.db.execute("select count(*) from passages").fetchone()
+        rarity = {phrase: max(math.log((total - n + 0.5) / (n + 0.5)), 1e-6) for phrase, n in counts.items()}
+        present = sorted((phrase for phrase, n in counts.items() if n), key=counts.__getitem__)[
+            :_MOST_PHRASES
+        ]
+        # FTS5 gives no weight to a term that half the passages hold, and takes the longest over it.
+        asked = [phrase for phrase in present if total < 1000 or counts[phrase] < total / 2] or present[:1]
+        if not asked:
+            return
+        rows = self.db.execute(
+            f"select rowid, -bm25(terms, {_COLUMN_WEIGHTS}) as score from terms where terms match ?"
+            f" {self._filter('+rowid')} order by score desc limit ?",
+            (" OR ".join(asked), self.limit + _SPARE_CANDIDATES),
+        )
+        whole = sum(rarity.values())
+        for passage, score in rows:
+            self._add(passage, "text", score / whole)
+
+    def add_names(self, *, partial: bool) -> None:
+        """Notes that the query names. With `partial`, every note whose path or alias holds its words."""
+        words = folded(self.query).removesuffix(".md").split()[:_MOST_PHRASES]
+        stems = terms(" ".join(words)).split()[:_MOST_PHRASES]
+        if not words:
+            return
+        by_letters = " and ".join(["instr(names, ?)"] * len(words))
+        by_stems = " and ".join(["instr(name_terms, ?)"] * len(stems)) or "0"
+        best = self._best_by_note()
+        for note, listed in self.db.execute(
+            f"select id, names from notes where ({by_letters}) or ({by_stems})", [*words, *stems]
+        ).fetchall():
+            fit = max(_name_fit(name, words, stems) for name in listed.split("\n"))
+            if fit >= (0.01 if partial else 0.5) and self._allows(note):
+                self._add(best.get(note) or self._opening(note), "name", _NAME_BONUS * fit)
+
+    def add_tags(self) -> None:
+        """Notes that carry a word of the query as a tag; with no query, all that pass the filter."""
+        words, best = self.query.split()[:_MOST_PHRASES], self._best_by_note()
+        for notes in [self._tagged(word) for word in words] or [self.allowed or set()]:
+            for note in filter(self._allows, notes):
+                self._add(best.get(note) or self._opening(note), "tag", _TAG_BONUS / max(len(words), 1))
+
+    def add_meaning(self, similarities: dict[int, float]) -> None:
+        for evidence in self.scores.values():
+            evidence["text"] = 0.4 * evidence["text"]
+        ranked = sorted(similarities, key=similarities.__getitem__, reverse=True)
+        for passage in {*self.scores, *ranked[: self.limit + _SPARE_CANDIDATES]}:
+            self._add(passage, "meaning", similarities.get(passage, 0))
+
+    def add_neighbours(self) -> None:
+        """A note linked with one of the best gains a little; a few that match nothing come last."""
+        best = self._best_by_note()
+        lowest = min((self._score(passage) for passage in self.scores), default=0)
+        newcomers = _MOST_NEIGHBOURS
+        for seed, score in [(note, self._score(passage)) for note, passage in best.items()][:_SEEDS]:
+            neighbours = [note for note in self._neighbours(seed) if self._allows(note)]
+            for note in neighbours:
+                # An index that links to everything says little about any of it.
+                share = _LINK_SHARE / math.sqrt(len(neighbours))
+                if note in best:
+                    self._add(best[note], "link", share * min(score, self._score(best[note])))
+                elif newcomers:
+                    newcomers -= 1
+                    best[note] = self._opening(note)
+                    self._add(best[note], "link", share * lowest)
+
+    def passages(self) -> list[tuple[int, str, str]]:
+        """The number, headings and text of every passage that passes the filter."""
+        return self.db.execute(
+            f"select id, headings, text from passages where 1 {self._filter('id')}"
+        ).fetchall()
+
+    def hits(self) -> list[Hit]:
+        found = []
+        for passage in self._ranked()[: self.limit + _SPARE_CANDIDATES]:
+            path, line, end_line, headings, text = self.db.execute(
+                "select path, line, end_line, headings, text from passages p join notes n on note = n.id"
+                " where p.id = ?",
+                (passage,),
+            ).fetchall()[0]
+            heading, matched = headings.rpartition("\n")[2], tuple(self.scores[passage])
+            found.append(Hit(os.fsdecode(path), line, end_line, heading, text, self._score(passage), matched))
+        found.sort(key=lambda hit: (-hit.score, hit.path, hit.line))
+        return [hit._replace(score=round(hit.score, 4)) for hit in found[: self.limit]]
+
+    def _add(self, passage: int, reason: str, score: float) -> None:
+        evidence = self.scores.setdefault(passage, {})
+        evidence[reason] = evidence.get(reason, 0) + score
+
+    def _score(self, passage: int) -> float:
+        return sum(self.scores[passage].values())
+
+    def _ranked(self) -> list[int]:
+        return sorted(self.scores, key=self._score, reverse=True)
+
+    def _best_by_note(self) -> dict[int, int]:
+        best: dict[int, int] = {}
+        for passage in self._ranked():
+            best.setdefault(self._column("select note from passages where id = ?", passage)[0], passage)
+        return best
+
+    def _opening(self, note: int) -> int:
+        return self._column("select min(id) from passages where note = ?", note)[0]
+
+    def _counts(self, phrases: list[str]) -> dict[str, int]:
+        return {p: self._column("select count(*) from terms where terms match ?", p)[0] for p in phrases}
+
+    def _tagged(self, tag: str) -> set[int]:
+        """Nested tags count: `inbox` finds `inbox/to-read`."""
+        key = folded(tag).strip("#/ ")
+        return set(self._column("select note from tags where instr(tag || '/', ?) = 1", f"{key}/"))
+
+    def _allows(self, note: int) -> bool:
+        return self.allowed is None or note in self.allowed
+
+    def _filter(self, column: str) -> str:
+        if self.allowed is None:
+            return ""
+        return f"and {column} in (select id from passages where note in ({','.join(map(str, self.allowed))}))"
+
+    def _neighbours(self, note: int) -> list[int]:
+        """Those it links to, then those that link to it."""
+        from agentharness.notes.resolver import Resolver
+
+        (path,) = self.db.execute("select path from notes where id = ?", (note,)).fetchall()[0]
+        path = os.fsdecode(path)
+        links = self.db.execute(
+            "select note, path, target, links.name from links join notes on note = id"
+            " where note = ? or links.name = ? order by note != ?, path, target",
+            (note, link_name(path), note),
+        ).fetchall()
+        named = {
+            os.fsdecode(found): number
+            for name in {name for *_, name in links}
+            for number, found in self.db.execute("select id, path from notes where name = ?", (name,))
+        }
+        resolver = Resolver(named)
+        found = []
+        for source, source_path, target, _ in links:
+            reached = named.get(next(iter(resolver.candidates(target, os.fsdecode(source_path))), ""))
+            if reached and reached != source and note in (source, reached):
+                found.append(reached if source == note else source)
+        return list(dict.fromkeys(found))
+
+    def _column(self, sql: str, value: object) -> list[int]:
+        return [number for (number,) in self.db.execute(sql, (value,))]
+
+
+def _name_fit(name: str, words: list[str], stems: list[str]) -> float:
+    """The share of the name that the query covers. Letters count for less than whole words."""
+    fit = 0.0
+    for title in {name, name.rpartition("/")[2], _FOLDER_NOTE.sub("", name).rpartition("/")[2]}:
+        own = set(terms(title).split())
+        if stems and own.issuperset(stems):
+            fit = max(fit, len(set(stems)) / len(own))
+        elif all(word in title for word in words):
+            fit = max(fit, 0.01 + 0.4 * len("".join(words)) / max(len(title), len("".join(words))))
+    return fit

@@ -1,0 +1,74 @@
+"""Turns text into the terms that are indexed and asked for."""
+
+import re
+import unicodedata
+from functools import cache
+from operator import add
+from typing import Any
+
+import Stemmer  # type: ignore[import-not-found]
+
+# Scripts written without spaces, or with endings glued on: Thai, Lao, Myanmar, Khmer; then kana, Han and
+# Hangul. Those are named by what they are not, since `re` takes 3 ms to compile each such wide range.
+_UNSPACED = r"(?:[\u0e01-\u0eff\u1000-\u109f\u1780-\u17d3]|(?![\x00-\u3004])\w)"
+# `\w` leaves out the vowel signs of Indian scripts.
+_WORD = re.compile(
+    rf"({_UNSPACED}+)|((?:(?!{_UNSPACED})[^\W_]|[\u0900-\u0963\u0970-\u0dff])+)(\+\+|#(?!\w))?"
+)
+# Accents, stress marks and vowel points. The breve stays on и, as й is a letter of its own.
+_MARK = re.compile("(?<!и)\u0306|[\u0300-\u0305\u0307-\u036f\u05b0-\u05bd\u064b-\u0652\xad]")
+_POSSESSIVE = re.compile(r"['’]s\b")
+_MOST_LETTERS = 64
+
+
+def terms(text: str) -> str:
+    """Separated by spaces."""
+    return " ".join(map(_KNOWN.__getitem__, text.split()))
+
+
+def folded(text: str) -> str:
+    if text.isascii():
+        return text.lower()
+    return unicodedata.normalize("NFC", _MARK.sub("", unicodedata.normalize("NFKD", text).casefold()))
+
+
+def query_phrases(query: str) -> list[str]:
+    """Each term; and `my-api` or `10.0.0.7` also as a whole, so that an exact identifier comes first."""
+    found = terms(query).split()
+    for chunk in query.split():
+        parts = terms(chunk).split()
+        if 1 < len(parts) < 12 and not any(unspaced for unspaced, _, _ in _WORD.findall(chunk)):
+            found.append(" ".join(parts))
+    return list(dict.fromkeys(found))
+
+
+class _KnownChunks(dict[str, str]):
+    """Most of what stands between spaces has been seen before."""
+
+    def __missing__(self, chunk: str) -> str:
+        found = []
+        for unspaced, word, sign in _WORD.findall(_POSSESSIVE.sub("", folded(chunk))):
+            if unspaced:
+                found += [*unspaced, *map(add, unspaced, unspaced[1:])]
+            elif len(word) <= _MOST_LETTERS:
+                found.append(_stemmer("russian" if "а" <= word[-1] <= "я" else "english").stemWord(word))
+                found += [word + sign] if sign else []
+        if len(self) > 100_000:
+            self.clear()
+        analysed = " ".join(found)
+        if len(chunk) < 24:
+            self[chunk] = analysed
+        return analysed
+
+
+_KNOWN = _KnownChunks()
+
+
+@cache
+def _stemmer(language: str) -> Any:
+    return Stemmer.Stemmer(language, 0)
+
+
+def stemmer_version() -> str:
+    """Another version may give other terms."""
+    return f"{Stemmer.version()}-{unicodedata.unidata_version}"
