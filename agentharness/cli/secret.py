@@ -1,0 +1,85 @@
+"""`secret`, and the offer that follows a refusal."""
+
+import sys
+
+import click
+
+from agentharness.changes.files import Files
+from agentharness.cli import prompts
+from agentharness.cli.app import App, writes
+from agentharness.credentials import store
+from agentharness.errors import UsageError
+from agentharness.guard.scanner import Finding, SecretsFoundError
+from agentharness.operations import secret as secrets
+from agentharness.text import decode
+
+
+@click.group()
+def secret() -> None:
+    """Keep values in the keyring; allow or purge findings."""
+
+
+@secret.command("set", context_settings={"allow_extra_args": True})
+@click.argument("name")
+@click.option("--file", "in_file", is_flag=True, help="Keep it in a file of mode 600, not in the keyring.")
+@writes
+@click.pass_obj
+def set_value(app: App, name: str, in_file: bool) -> None:
+    """Store a value, typed at a prompt or read from standard input."""
+    if click.get_current_context().args:
+        raise UsageError(
+            "a value on the command line would stay in the shell's history",
+            "give the name alone; the value is asked for, or read from standard input",
+        )
+    store.check_name(name)
+    if app.home.interactive:
+        app.yes = False  # A value has no default.
+        value = prompts.ask_hidden(app, f"Value of {name}:")
+    else:
+        value = decode(sys.stdin.buffer.read(4 * secrets.MOST_BYTES + 8) if sys.stdin else b"").rstrip("\r\n")
+    app.carry_out(lambda files: secrets.plan_store(app.home, files, name, value, in_file=in_file))
+
+
+@secret.command()
+@click.argument("name")
+@writes
+@click.pass_obj
+def remove(app: App, name: str) -> None:
+    """Delete a stored value. This cannot be undone."""
+    app.carry_out(lambda files: secrets.plan_remove(app.home, name))
+
+
+def offer_keyring(app: App, error: SecretsFoundError) -> bool:
+    """At a terminal, offers to move each value out of its file. True if the command should be tried again."""
+    movable = [finding for finding in error.findings if secrets.file_holding(app.home, Files(), finding)]
+    if not app.can_ask or app.dry_run or not movable:
+        return False
+    chosen: dict[str, str] = {}
+    for finding in {finding.value: finding for finding in movable}.values():
+        app.note(f"Found {finding}")
+        if name := _ask_name(app, finding, taken={*store.stored_names(app.home), *chosen.values()}):
+            chosen[finding.value] = name
+    names = {finding: chosen[finding.value] for finding in movable if finding.value in chosen}
+    if not names:
+        return False
+    try:
+        app.carry_out(lambda files: secrets.plan_replace(app.home, files, names))
+    except store.KeyringError as failure:
+        app.note(f"Error: {failure.message}")
+        if not prompts.confirm(app, "Use a file of mode 600 on this machine instead?", default=False):
+            return False
+        app.carry_out(lambda files: secrets.plan_replace(app.home, files, names, in_file=True))
+    return True
+
+
+def _ask_name(app: App, finding: Finding, taken: set[str]) -> str | None:
+    name = finding.variable
+    if finding.rule == "stored-value":
+        return name if prompts.confirm(app, f"Write ${{{name}}} in its place?", default=True) else None
+    if not prompts.confirm(app, "Move it to the keyring, and write ${NAME} in its place?", default=True):
+        return None
+    numbered = (f"{name}_{number}" for number in range(2, len(taken) + 3))
+    free = next(option for option in (name, *numbered) if option not in taken)
+    while (name := prompts.ask(app, "Name:", free)) in taken or not store.is_name(name):
+        app.note(f"{name} already has a value." if name in taken else "Use letters, digits and _.")
+    return name

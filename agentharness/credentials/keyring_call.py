@@ -1,0 +1,27 @@
+"""One request to the keyring, as a process of its own: a locked or stopped keyring never answers."""
+
+import json
+import signal
+import sys
+
+SERVICE = "agentharness"
+
+
+def _answer(request: dict[str, str | None], writing: bool, patience: int) -> dict[str, str | None]:
+    import keyring
+
+    signal.alarm(patience)
+    if writing:
+        for name, value in request.items():
+            if value is not None:
+                keyring.set_password(SERVICE, name, value)
+            elif keyring.get_password(SERVICE, name) is not None:
+                keyring.delete_password(SERVICE, name)
+    return {name: keyring.get_password(SERVICE, name) for name in request}
+
+
+if __name__ == "__main__":
+    try:
+        json.dump({"values": _answer(*json.load(sys.stdin))}, sys.stdout)
+    except Exception as error:  # Each backend has errors of its own, and their text may quote the value.
+        json.dump({"error": type(error).__name__}, sys.stdout)

@@ -1,0 +1,152 @@
+"""The values behind `${NAME}`: in the environment, in the keyring, or in a private file."""
+
+import json
+import re
+import sys
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from agentharness.credentials.private_file import read_entries, write_entries
+from agentharness.errors import HarnessError, UsageError
+from agentharness.home import Home
+
+_NAME = r"[A-Za-z_][A-Za-z0-9_]*"
+REFERENCE = re.compile(rf"\$\{{({_NAME})(?::-([^}}]*))?\}}")
+
+_SILENCE_SECONDS = 4
+_UNLOCKING_SECONDS = 15
+_CAUSES = {
+    "NoKeyringError": "this machine has no keyring, or this process cannot reach it",
+    "KeyringLocked": "the keyring is locked",
+    "InitError": "the keyring has no collection to store in",
+}
+
+
+class KeyringError(HarnessError):
+    def __init__(self, cause: str, name: str) -> None:
+        super().__init__(
+            f"cannot use the keyring for {name}: {cause}",
+            f"unlock the keyring if there is one; otherwise export {name} in the environment, "
+            f"or keep it in a file of mode 600 with `agentharness secret set {name} --file`",
+        )
+
+
+def is_name(text: str) -> bool:
+    return bool(re.fullmatch(_NAME, text))
+
+
+def check_name(name: str) -> str:
+    if not is_name(name):
+        # Not echoed: what is not a name is often the value.
+        raise UsageError(
+            "a secret's name is made of letters, digits and _, such as GITHUB_TOKEN",
+            "give the name alone; the value is asked for, or read from standard input",
+        )
+    return name
+
+
+def credentials_file(home: Home) -> Path:
+    """Lists the names, which a keyring cannot do, and holds the values that were stored with `in_file`."""
+    return home.state / "credentials.json"
+
+
+def stored_names(home: Home) -> dict[str, str]:
+    """Each name, and where its value is: `keyring` or `file`."""
+    return {name: "keyring" if value is None else "file" for name, value in _entries(home).items()}
+
+
+def lookup(home: Home, names: Iterable[str], *, optional: Iterable[str] = ()) -> dict[str, str]:
+    """The environment comes first. Fails unless each of `names` has a value."""
+    required, entries = list(names), _entries(home)
+    found: dict[str, str | None] = {}
+    for name in [*required, *optional]:
+        # A client that cannot fill a reference hands it on as it is.
+        if home.env.get(name, "") not in ("", f"${{{name}}}"):
+            found[name] = home.env[name]
+        elif name in required or name in entries:
+            found[name] = entries.get(name)
+    if unknown := {name: None for name, value in found.items() if value is None}:
+        found |= _ask_keyring(home, unknown, writing=False)
+    if missing := [name for name in dict.fromkeys(required) if not found[name]]:
+        raise HarnessError(
+            f"no value for {', '.join(missing)} on this machine",
+            f"store it with `agentharness secret set {missing[0]}`, or export it in the environment",
+        )
+    return {name: value for name, value in found.items() if value}
+
+
+def lookup_references(home: Home, texts: Iterable[str]) -> dict[str, str]:
+    """The values that `fill` needs for these texts."""
+    references = [found for text in texts for found in REFERENCE.finditer(text)]
+    required = [found[1] for found in references if found[2] is None]
+    return lookup(home, required, optional=[found[1] for found in references])
+
+
+def fill(text: str, values: Mapping[str, str]) -> str:
+    return REFERENCE.sub(lambda found: values.get(found[1]) or found[2] or "", text)
+
+
+def expand(home: Home, text: str) -> str:
+    """The text with each `${NAME}` and `${NAME:-default}` filled in."""
+    return fill(text, lookup_references(home, [text]))
+
+
+def store(home: Home, name: str, value: str, *, in_file: bool = False) -> None:
+    """Returns only once the value can be read back. `operations.secret.plan_store` also tells the guard."""
+    entries = _entries(home)
+    if in_file and entries.get(name, "") is None:
+        with suppress(KeyringError):
+            _ask_keyring(home, {name: None}, writing=True)
+    if not in_file and _ask_keyring(home, {name: value}, writing=True) != {name: value}:
+        raise KeyringError("the keyring took the value and did not keep it", name)
+    write_entries(credentials_file(home), entries | {name: value if in_file else None})
+
+
+def remove(home: Home, name: str) -> None:
+    entries = _entries(home)
+    if entries.pop(name, None) is None:
+        _ask_keyring(home, {name: None}, writing=True)
+    write_entries(credentials_file(home), entries)
+
+
+def _entries(home: Home) -> dict[str, str | None]:
+    return read_entries(home, credentials_file(home))
+
+
+def _ask_keyring(home: Home, request: Mapping[str, str | None], *, writing: bool) -> dict[str, str | None]:
+    import subprocess
+
+    patience = _UNLOCKING_SECONDS if home.interactive else _SILENCE_SECONDS
+    with suppress(ValueError):
+        patience = max(1, int(home.env.get("AGENTHARNESS_TIMEOUT", "")))
+    env = dict(home.env)
+    # MCP clients and timers start us with few variables; the session bus has a usual place.
+    if "DBUS_SESSION_BUS_ADDRESS" not in env and (bus := _usual_bus(home)):
+        env["DBUS_SESSION_BUS_ADDRESS"] = f"unix:path={bus}"
+    child = subprocess.run(
+        [sys.executable, "-P", str(Path(__file__).with_name("keyring_call.py"))],
+        input=json.dumps([request, writing, patience]).encode(),
+        env=env,
+        capture_output=True,
+    )
+    try:
+        answer = json.loads(child.stdout)
+    except ValueError:
+        cause = f"it gave no answer for {patience} seconds, and may be waiting to be unlocked"
+        raise KeyringError(cause, next(iter(request))) from None
+    if error := answer.get("error"):
+        raise KeyringError(_CAUSES.get(error, f"it failed with {error}"), next(iter(request)))
+    return dict(answer["values"])
+
+
+def _usual_bus(home: Home) -> Path | None:
+    import os
+    import pwd
+
+    folder = home.env.get("XDG_RUNTIME_DIR")
+    with suppress(KeyError, OSError):
+        # Under another HOME, the account's own keyring is not the one that is meant.
+        if not folder and home.path.samefile(pwd.getpwuid(os.getuid()).pw_dir):
+            folder = f"/run/user/{os.getuid()}"
+    return Path(folder, "bus") if folder and os.path.exists(f"{folder}/bus") else None

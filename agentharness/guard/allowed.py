@@ -1,0 +1,41 @@
+"""The false alarms that the user has recorded with `secret allow`."""
+
+from collections.abc import MutableMapping, Sequence
+from functools import cache
+from typing import Any
+
+from agentharness.allowlist import fold
+from agentharness.changes.files import Files
+from agentharness.changes.plan import Edit
+from agentharness.config import Table, edit_toml
+from agentharness.guard.finding import Finding
+from agentharness.home import Home
+
+FILE = "false-alarms.toml"
+
+
+class FalseAlarms:
+    def __init__(self, home: Home, files: Files) -> None:
+        self._table = Table.load(home, files, home.harness / FILE)
+        self._paths = {fold(path): path for path in self._table.values}
+
+    def __contains__(self, finding: Finding) -> bool:
+        path = self._paths.get(fold(finding.shown_path))
+        return path is not None and _check(path, finding.value) in self._table.table(path).values
+
+
+def record_false_alarms(home: Home, files: Files, findings: Sequence[Finding], reason: str) -> Edit:
+    def add(document: MutableMapping[str, Any]) -> None:
+        for finding in findings:
+            path = next((p for p in document if fold(p) == fold(finding.shown_path)), finding.shown_path)
+            document.setdefault(path, {})[_check(path, finding.value)] = f"{finding.rule} - {reason}"
+
+    return edit_toml(home, files, home.harness / FILE, add)
+
+
+@cache
+def _check(path: str, value: str) -> str:
+    """Salted, slow and only 16 bits long, so that it fits far too many guesses to confirm one."""
+    from hashlib import pbkdf2_hmac
+
+    return pbkdf2_hmac("sha256", value.encode(), fold(path).encode("utf-8", "replace"), 20_000, 2).hex()

@@ -1,0 +1,131 @@
+"""Decides which of the places that a rule points at hold a secret. A rule names its judge."""
+
+import re
+from collections.abc import Callable, Iterator
+
+from agentharness.guard import prose
+from agentharness.guard.layers import from_base64
+from agentharness.guard.patterns import Candidate
+from agentharness.guard.randomness import is_random, pieces
+from agentharness.guard.values import Evidence, fits_name, is_key, is_password, is_stand_in, is_token, trimmed
+from agentharness.guard.vocabulary import Kind, has_word, kind_of, words
+
+# Each secret, after the number of lines by which it lies below the candidate.
+Secrets = Iterator[tuple[int, str]]
+
+
+def secrets_in(candidate: Candidate) -> Secrets:
+    return JUDGES[candidate.rule.judge](candidate)
+
+
+def variable_for(candidate: Candidate) -> str:
+    """The name that the text gives the value, if it is a telling one, or else the rule's."""
+    own = "_".join(pieces(candidate.name)).upper()
+    if own.isascii() and own[:1].isalpha() and "_" in own:
+        return re.sub(r"_(?=\d)", "", own)
+    if candidate.rule.judge == "token":
+        return candidate.rule.id.upper().replace("-", "_")
+    return "PASSWORD" if "password" in candidate.rule.title or kind_of(own) is Kind.PASSWORD else "TOKEN"
+
+
+def _whole(test: Callable[[Candidate, str, bool], object]) -> Callable[[Candidate], Secrets]:
+    """A judge of the candidate's value, less its quotes and whatever follows it."""
+
+    def judge(candidate: Candidate) -> Secrets:
+        value, quoted = trimmed(candidate.value)
+        if test(candidate, value, quoted):
+            yield 0, value
+
+    return judge
+
+
+def _token(candidate: Candidate) -> Secrets:
+    value = candidate.value
+    # A prefix in the middle of a blob is chance, and an ellipsis shows that the rest was cut off.
+    in_blob = re.search(r"[\w+/-]{40}$", candidate.before, re.ASCII) and re.match(r"[+/]", candidate.after)
+    if is_token(value) and not in_blob and not (len(value) < 40 and candidate.after.startswith(("...", "…"))):
+        yield 0, value.removeprefix("bot")
+
+
+def _named(candidate: Candidate, value: str, quoted: bool) -> bool:
+    if candidate.name.lower() == "cookie" or re.search(
+        r"(?i)(?:public|публичный|открытый|host|cache|idempotency) $", candidate.before
+    ):
+        return False
+    return fits_name(kind_of(candidate.name), value, Evidence.SETTING, quoted=quoted)
+
+
+def _directive(candidate: Candidate, value: str, quoted: bool) -> bool:
+    # In a table, the bare word may be the subject of its row.
+    kind = Kind.WEAK if candidate.name == "token" and "|" in candidate.before else kind_of(candidate.name)
+    return fits_name(kind, value, Evidence.STATED, quoted=quoted)
+
+
+def _flag(candidate: Candidate, value: str, quoted: bool) -> bool:
+    return not value.startswith("--") and _directive(candidate, value, quoted)
+
+
+def _password(candidate: Candidate, value: str, quoted: bool) -> bool:
+    user = trimmed(candidate.user)[0]
+    return (value != user and is_password(value, Evidence.SETTING, quoted=True)) or (
+        not value and is_key(user)
+    )
+
+
+def _authorization(candidate: Candidate, value: str, quoted: bool) -> bool:
+    user, colon, password = from_base64(value.encode()).strip().partition(":")
+    if colon and (user + password).isprintable() and "\ufffd" not in user + password:
+        return is_key(user) or (password != user and is_password(password, Evidence.SETTING, quoted=True))
+    return is_key(value) and not candidate.after.startswith(("...", "…")) and "=" not in value.rstrip("=")
+
+
+def _url_path(candidate: Candidate, value: str, quoted: bool) -> bool:
+    return any(is_key(part) for part in value.split("/")) and not is_stand_in(value.replace("/", " "))
+
+
+def _cookies(candidate: Candidate) -> Secrets:
+    for name, value in re.findall(r"(?<![\w.-])([\w.-]+)=([^;\s]+)", candidate.value):
+        session = re.search(r"(?i)sess|sid\b|auth|token|jwt|remember|login|logged|identity", name)
+        if session and not has_word("harmless_kind", name) and is_key(value):
+            yield 0, value
+
+
+def _manifest(candidate: Candidate) -> Secrets:
+    nearby = candidate.text[max(0, candidate.start - 800) : candidate.end + 400]
+    if not re.search(rb"kind: *Secret\b", nearby):
+        return
+    for index, line in enumerate(candidate.value.splitlines()):
+        name, _, written = line.strip().partition(": ")
+        value = trimmed(written.strip().partition(" #")[0])[0]
+        decoded = from_base64(value.encode()).strip() if re.fullmatch(r"[\w+/=]+", value) else ""
+        if not has_word("about", name) and fits_name(
+            kind_of(name) or Kind.SECRET, decoded or value, Evidence.SETTING
+        ):
+            yield index, value
+
+
+def _recovery(candidate: Candidate, value: str, quoted: bool) -> bool:
+    if re.search(r"\d", value):
+        return is_random(value, 14) and not is_stand_in(value)
+    phrase = value.split()
+    return len(set(phrase)) > 9 and sum(bool(words("remark").fullmatch(word)) for word in phrase) < 3
+
+
+JUDGES: dict[str, Callable[[Candidate], Secrets]] = {
+    "token": _token,
+    "key": _whole(lambda _, value, quoted: is_key(value)),
+    "key_body": _whole(lambda found, value, _: is_token(value[-150:]) and not found.after.startswith("...")),
+    "password": _whole(_password),
+    "likely_password": _whole(lambda _, value, quoted: is_password(value, Evidence.NEARBY)),
+    "named": _whole(_named),
+    "directive": _whole(_directive),
+    "flag": _whole(_flag),
+    "authorization": _whole(_authorization),
+    "url_path": _whole(_url_path),
+    "recovery": _whole(_recovery),
+    "cookies": _cookies,
+    "manifest": _manifest,
+    "table": prose.in_column,
+    "password_sentence": prose.passwords_after,
+    "key_sentence": prose.keys_after,
+}

@@ -1,0 +1,119 @@
+"""A file's text as it stands, and what its escapes and its base64 hide."""
+
+import binascii
+import re
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator
+from itertools import accumulate
+
+import re2
+
+from agentharness.text import encoding_of, plain
+
+# A short note gives too little to guess its encoding from, so the reading that names a credential wins.
+_OTHER_ENCODINGS = ("cp1251", "koi8_r", "cp866", "gb18030", "big5", "utf-16-le", "utf-16-be")
+_TELLING_WORDS = ("арол", "АРОЛ", "люч", "окен", "екрет", "огин", "密码", "密钥", "口令", "令牌", "密碼")
+_NOISE = r"\x1b\[[0-9;]{0,20}[mK]|[\0\xad\u200b-\u200f\u2060\ufeff\xa0\u202f\u3000\uff01-\uff5e]"
+_ESCAPE = r"\\u[0-9a-fA-F]{4}|\\x[0-7][0-9a-fA-F]|\\[nrt\"'/\\_*]|%[2-7][0-9A-F]|&(?:quot|amp|lt|gt|#x?[0-9a-fA-F]{2,3});"
+_ESCAPED_LINE = rb"(?m)^.*(?:\\[unrtx\"'/_]|%[2-7][0-9A-F]|&(?:quot|amp|lt|#\w+);).*"
+_BASE64 = rb"(?:[\w+/-]{60,}\n[ \t>]*)+[\w+/-]*|[\w+/-]{20,}"
+_URL_SAFE = bytes.maketrans(b"-_", b"+/")
+
+
+class Layer:
+    """UTF-8 text, and the line of the file that each of its lines came from."""
+
+    def __init__(self, text: bytes, origins: list[int] | None = None) -> None:
+        self.text = text
+        self._origins = origins
+        self._line_ends: list[int] = []
+
+    @classmethod
+    def of(cls, pieces: Iterable[tuple[int, str]]) -> "Layer":
+        # The line between two pieces keeps a rule from reading on into the next.
+        texts = [(line, f"{normal(text)}\n\0\n") for line, text in pieces]
+        origins = [line for line, text in texts for _ in range(text.count("\n"))]
+        return cls("".join(text for _, text in texts).encode("utf-8", "replace"), origins)
+
+    def line_at(self, offset: int, lines_on: int = 0) -> int:
+        if not self._line_ends:
+            self._line_ends = list(accumulate(len(line) + 1 for line in self.text.split(b"\n")))
+        index = bisect_right(self._line_ends, offset) + lines_on
+        return self._origins[index] if self._origins else index + 1
+
+
+def layers(data: bytes) -> Iterator[Layer]:
+    for reading in _readings(data):
+        surface = Layer(normal(reading).encode("utf-8", "replace"))
+        unescaped = _unescaped(surface)
+        for layer in (surface, unescaped, _decoded(surface), _decoded(unescaped)):
+            if layer.text:
+                yield layer
+
+
+def normal(text: str) -> str:
+    """Without colour codes and invisible marks, and with ASCII for its full-width twins."""
+    if text.isascii() and "\x1b" not in text and "\0" not in text:
+        return text
+    return re.sub(_NOISE, _plain_twin, text)
+
+
+def _plain_twin(found: re.Match[str]) -> str:
+    if "\uff01" <= found[0] <= "\uff5e":
+        return chr(ord(found[0]) - 0xFEE0)
+    return " " if found[0] in "\xa0\u202f\u3000" else ""
+
+
+def _readings(data: bytes) -> list[str]:
+    text = plain(data)
+    if encoding_of(data)[1] == "utf-8" and "\ufffd" not in text and "\0" not in text:
+        return [text]
+    others = (data.decode(codec, "replace").replace("\r\n", "\n") for codec in _OTHER_ENCODINGS)
+    best = max(text, *others, key=lambda reading: sum(word in reading for word in _TELLING_WORDS))
+    # `>>` mixes encodings in one file. ASCII survives them all, once `normal` has dropped the zero bytes.
+    ascii_only = data.replace(b"\0", b"").decode("utf-8", "replace").replace("\r\n", "\n")
+    return list(dict.fromkeys([best, ascii_only]))
+
+
+def _unescaped(layer: Layer) -> Layer:
+    return Layer.of(
+        (layer.line_at(found.start()), _unescape(_unescape(found[0].decode())))  # JSON within JSON
+        for found in re2.finditer(_ESCAPED_LINE, layer.text)
+    )
+
+
+def _unescape(text: str) -> str:
+    return re.sub(_ESCAPE, _escaped_character, text)
+
+
+def _escaped_character(found: re.Match[str]) -> str:
+    escape = found[0]
+    if escape[0] == "&":
+        import html
+
+        return html.unescape(escape)
+    if len(escape) > 2:
+        return chr(int(escape.lstrip("\\ux%"), 16))
+    return {"n": "\n", "r": "", "t": "\t"}.get(escape[1], escape[1])
+
+
+def _decoded(layer: Layer) -> Layer:
+    return Layer.of(
+        (layer.line_at(found.start()), text)
+        for found in re2.finditer(_BASE64, layer.text)
+        if (text := from_base64(found[0]))
+    )
+
+
+def from_base64(encoded: bytes) -> str:
+    """The text that was encoded, up to where it stops being text. Empty if it never was."""
+    letters = encoded.translate(_URL_SAFE, b"\n\t >=")
+    try:
+        data = binascii.a2b_base64(letters[: len(letters) - (len(letters) % 4 == 1)] + b"==")
+    except binascii.Error:
+        return ""
+    if data[1:8:2] == b"\0\0\0\0":  # PowerShell encodes UTF-16.
+        data = data.replace(b"\0", b"")
+    text = data.decode("utf-8", "replace")
+    start = "".join(text[:12].split())
+    return text.replace("\r", "") if start.isprintable() and "\ufffd" not in start else ""

@@ -1,0 +1,116 @@
+"""The rules in `rules/`, and the places in a text that they point at."""
+
+import re
+import tomllib
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import re2
+
+# RE2 is linear for one match, but each search may read to the end. A window bounds that.
+_WINDOW = 16_384
+_OVERLAP = 2048
+
+
+class Rule(NamedTuple):
+    id: str
+    title: str
+    # The function in `judges` that decides whether a match is a secret.
+    judge: str
+    # Must match for the rule to be tried. The pattern is compiled only then.
+    trigger: str
+    pattern: str
+
+
+class Candidate(NamedTuple):
+    rule: Rule
+    text: bytes
+    start: int
+    end: int
+    # The pattern's groups. A pattern with alternatives numbers them: value, value2.
+    value: str = ""
+    name: str = ""
+    user: str = ""
+
+    @property
+    def before(self) -> str:
+        """The last of the line up to the name, or up to the value if the rule has no name."""
+        line = self.text[max(0, self.start - 120) : self.start].rpartition(b"\n")[2].decode("utf-8", "ignore")
+        return line.rpartition(self.name)[0] if self.name and self.value else line
+
+    @property
+    def after(self) -> str:
+        return self.text[self.end : self.end + 400].decode("utf-8", "ignore")
+
+
+def read_table(name: str) -> dict[str, Any]:
+    return tomllib.loads((Path(__file__).parent / "rules" / f"{name}.toml").read_text("utf-8"))
+
+
+class RuleSet:
+    def __init__(self, *names: str) -> None:
+        parts = read_table("parts")
+        self.rules = [rule for name in names for rule in _read_rules(name, parts)]
+        self._triggers = re2.Set.SearchSet(_options())
+        for rule in self.rules:
+            self._triggers.Add(f"(?m){rule.trigger}")
+        # RE2 answers a failure as it answers no match, so one trigger matches every text.
+        self._triggers.Add("^")
+        self._triggers.Compile()
+
+    def candidates(self, text: bytes) -> Iterator[Candidate]:
+        for start in range(0, len(text), _WINDOW):
+            end = start + _WINDOW
+            *triggered, _always = sorted(self._triggers.Match(text[start : end + _OVERLAP]))
+            for index in triggered:
+                yield from _matches(self.rules[index], text, start, end)
+
+
+def _matches(rule: Rule, text: bytes, position: int, end: int) -> Iterator[Candidate]:
+    expression, names = _compiled(rule.pattern)
+    while position < end and (found := expression.search(text, position, end + _OVERLAP)):
+        if found.start() >= end:
+            return
+        spans = {name: span for index, name in names if (span := found.span(index))[0] >= 0}
+        start, stop = spans.get("value", found.span())
+        groups = {name: text[a:b].decode("utf-8", "ignore") for name, (a, b) in spans.items()}
+        yield Candidate(rule, text, start, stop, **groups)
+        # A value may hold the next name, as in `auth: token=…`.
+        position = max(
+            position + 1, start if "name" in spans and "value" in spans and stop - start < 400 else stop
+        )
+
+
+def _read_rules(name: str, parts: dict[str, str]) -> Iterator[Rule]:
+    table = read_table(name)
+
+    def expanded(pattern: str) -> str:
+        joined = "".join(line.strip() for line in pattern.splitlines())
+        return re.sub(r"<<(\w+)>>", lambda part: expanded(parts[part[1]]), joined)
+
+    for rule_id, entry in table.items():
+        if shape := entry.get("shape"):
+            shape = expanded(shape)
+            yield Rule(rule_id, entry["title"], "token", shape, rf"(?:\b|_)(?P<value>{shape})")
+        else:
+            pattern = expanded(entry["pattern"])
+            yield Rule(
+                rule_id, entry["title"], entry["judge"], expanded(entry.get("trigger", pattern)), pattern
+            )
+
+
+@cache
+def _compiled(pattern: str) -> tuple[Any, list[tuple[int, str]]]:
+    expression = re2.compile(f"(?m){pattern}".encode(), _options())
+    return expression, [
+        (index, name.decode().rstrip("0123456789")) for name, index in expression.groupindex.items()
+    ]
+
+
+def _options() -> Any:
+    options = re2.Options()
+    options.max_mem = 32 << 20
+    options.log_errors = False
+    return options

@@ -1,0 +1,77 @@
+"""Storing and removing secrets, and moving one from a file to the keyring."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from agentharness.changes.files import Files
+from agentharness.changes.plan import Action, Plan
+from agentharness.credentials import store
+from agentharness.errors import RefusedError, UsageError
+from agentharness.guard.scanner import Finding
+from agentharness.guard.stored import is_strong, set_mark
+from agentharness.home import Home
+from agentharness.text import decode, encode_like
+
+# Linux passes no longer variable to a process.
+MOST_BYTES = 128_000
+
+
+def plan_store(home: Home, files: Files, name: str, value: str, *, in_file: bool = False) -> Plan:
+    """The value is stored, and read back, before any file of the same operation changes."""
+    store.check_name(name)
+    if not value.strip() or "\0" in value or len(value.encode("utf-8", "replace")) > MOST_BYTES:
+        raise UsageError(
+            f"the value for {name} is empty, is not text, or is over {MOST_BYTES:,} bytes long",
+            f'type it at a terminal, or pipe it in: `printf %s "$VALUE" | agentharness secret set {name}`',
+        )
+
+    def keep() -> None:
+        store.store(home, name, value, in_file=in_file)
+        set_mark(home, name, value)
+
+    place = home.show(store.credentials_file(home)) if in_file else "the keyring"
+    notes = []
+    if not is_strong(value):
+        notes.append(
+            f"{name} could be guessed from a hash, so the guard keeps none: it will not know it on sight."
+        )
+    if home.env.get(name, value) not in (value, ""):
+        notes.append(f"The environment has another value for {name}, and that one comes first.")
+    return Plan([Action(f"store {name} in {place}", keep)], done=[f"Stored {name} in {place}."], notes=notes)
+
+
+def plan_remove(home: Home, name: str) -> Plan:
+    if store.check_name(name) not in store.stored_names(home):
+        raise RefusedError(
+            f"{name} is not stored on this machine", "`agentharness secret list` shows what is"
+        )
+
+    def forget() -> None:
+        store.remove(home, name)
+        set_mark(home, name, "")
+
+    return Plan([Action(f"remove the stored value of {name}", forget)], done=[f"Removed {name}."])
+
+
+def file_holding(home: Home, files: Files, finding: Finding) -> Path | None:
+    """The live file, if the value stands in it as it is: not encoded, and not in its name."""
+    path = home.path / finding.path
+    if finding.commit or not finding.line or files.kind(path, follow=False) != "file":
+        return None
+    return path if finding.value in decode(files.read(path) or b"") else None
+
+
+def plan_replace(home: Home, files: Files, names: Mapping[Finding, str], *, in_file: bool = False) -> Plan:
+    """Store each finding's value under its name, and write `${NAME}` in its place."""
+    plan = Plan()
+    new = {name: finding.value for finding, name in names.items() if finding.rule != "stored-value"}
+    for name, value in new.items():
+        plan += plan_store(home, files, name, value, in_file=in_file)
+    # Longest first, since one value may hold another.
+    for finding, name in sorted(names.items(), key=lambda pair: -len(pair[0].value)):
+        view = files.after(plan.changes)
+        if path := file_holding(home, view, finding):
+            data = view.read(path) or b""
+            edit = view.write(path, encode_like(decode(data).replace(finding.value, f"${{{name}}}"), data))
+            plan += Plan([edit], done=[f"Wrote ${{{name}}} in {home.show(path)}."])
+    return plan
