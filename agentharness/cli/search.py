@@ -1,37 +1,103 @@
 """`search`."""
 
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import click
 
 from agentharness.cli.app import App, reports
+from agentharness.cli.prompts import progress
 from agentharness.cli.root import root_option
+from agentharness.errors import UsageError
 from agentharness.operations.search import MODES, search_notes
 from agentharness.search.excerpt import excerpt
+from agentharness.search.model import DEFAULT, TURN_ON, chosen_model, fetch
 from agentharness.search.ranking import Hit
+from agentharness.text import count
+
+_PATIENCE_SECONDS = 0.5
 
 
-# `--force` is a fair thing to look for.
-@click.command(context_settings={"ignore_unknown_options": True})
+@click.command()
 @click.argument("query", nargs=-1)
 @click.option("--limit", type=int, default=10, show_default=True, metavar="N", help="How many passages.")
 @click.option(
     "--mode", type=click.Choice(MODES), default="auto", help="What to go by. auto combines them all."
 )
 @click.option("--tag", "tags", multiple=True, metavar="T", help="Only notes with this tag. Repeatable.")
+@click.option(
+    "--embeddings",
+    type=click.Choice(["on", "off", "refresh"]),
+    help="Search by meaning too, on this machine. `on` fetches the model (480 MB) and embeds the notes.",
+)
+@click.option("--model", metavar="NAME", help="With --embeddings on: a Hugging Face model, or a folder.")
 @root_option
 @reports
 @click.pass_obj
 def search(
-    app: App, query: tuple[str, ...], limit: int, mode: str, tags: tuple[str, ...], root: Path
+    app: App,
+    query: tuple[str, ...],
+    limit: int,
+    mode: str,
+    tags: tuple[str, ...],
+    embeddings: str | None,
+    model: str | None,
+    root: Path,
 ) -> None:
-    """Find passages in the notes. QUERY is plain text: no sign in it is an operator."""
-    words = " ".join(query)
-    hits = search_notes(app.home, root, words, limit=limit, mode=mode, tags=tags, warn=app.note)
-    app.report({"hits": [hit._asdict() for hit in hits]}, _lines(hits, words))
-    if not (hits or app.json):
-        app.note("Nothing found.")
+    """Find passages in the notes.
+
+    QUERY is plain text: no sign in it is an operator. Put `--` before one that starts with a dash.
+    """
+    if model and embeddings != "on":
+        raise UsageError("--model goes with --embeddings on", "add that, or leave --model out")
+    if embeddings:
+        _set_embeddings(app, root, embeddings, model)
+    if query or tags or not embeddings:
+        words = " ".join(query)
+        with _bar_if_slow(app, "Indexing") as advance:
+            hits = search_notes(
+                app.home, root, words, limit=limit, mode=mode, tags=tags, warn=app.note, progress=advance
+            )
+        app.report({"hits": [hit._asdict() for hit in hits]}, _lines(hits, words))
+        if not (hits or app.json):
+            app.note("Nothing found.")
+
+
+def _set_embeddings(app: App, root: Path, wish: str, name: str | None) -> None:
+    from agentharness.changes.applier import carry_out
+    from agentharness.operations.embeddings import embed_notes, plan_embeddings
+
+    home, say = app.home, app.note if app.json else app.say
+    model = None if wish == "off" else chosen_model(home)
+    if wish == "on":
+        model = fetch(home, name or (model.name if model else DEFAULT))
+        model.load()
+    if wish != "refresh":
+        say(*carry_out(home, lambda files: plan_embeddings(home, files, model), "search --embeddings").done)
+    elif not model:
+        raise UsageError("embeddings are off", TURN_ON)
+    if model and (root != home.harness or root.is_dir()):
+        with _bar_if_slow(app, "Embedding") as advance:
+            embedded = embed_notes(home, root, model, advance)
+        say(f"Embedded {count(embedded, 'new passage')}.")
+
+
+@contextmanager
+def _bar_if_slow(app: App, title: str) -> Iterator[Callable[[int, int], None]]:
+    """Drawing a bar costs more than most searches."""
+    due = time.monotonic() + _PATIENCE_SECONDS
+    bar = None
+
+    def advance(done: int, total: int) -> None:
+        nonlocal bar
+        if time.monotonic() > due:
+            bar = bar or stack.enter_context(progress(app, title))
+            bar(done, total)
+
+    with ExitStack() as stack:
+        yield advance
 
 
 def _lines(hits: list[Hit], query: str) -> Iterator[str]:

@@ -1,15 +1,19 @@
 """Find passages in a folder of notes."""
 
 import sqlite3
+import sys
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from agentharness.changes.files import Files
-from agentharness.errors import UsageError
+from agentharness.errors import HarnessError, UsageError
 from agentharness.home import Home
 from agentharness.notes.vault import Vault
 from agentharness.search.index import Progress, with_index
+from agentharness.search.model import TURN_ON, chosen_model
 from agentharness.search.ranking import Hit, Ranking
+from agentharness.text import count
 
 MODES = ("auto", "name", "text", "semantic")
 _MOST_CHARACTERS = 2000
@@ -42,10 +46,15 @@ def search_notes(
         raise UsageError(f"cannot search in mode {mode!r} with limit {limit}", hint)
     vault = Vault(home, Files(), root)
 
+    wants_meaning = query and mode in ("auto", "semantic")
+    similarities = _similarities(vault, query, mode, warn, progress) if wants_meaning else {}
+
     def rank(db: sqlite3.Connection) -> list[Hit]:
         ranking = Ranking(db, query, tags, limit)
         if mode != "name":
             ranking.add_text()
+        if similarities:
+            ranking.add_meaning(similarities)
         if mode in ("auto", "name"):
             ranking.add_names(partial=mode == "name" or not ranking.scores)
         if mode == "auto" or not query:
@@ -59,3 +68,38 @@ def search_notes(
 
 def refresh_in_background(home: Home) -> None:
     """Embeds what changed, in a process of its own. Does nothing while embeddings are off."""
+    if not chosen_model(home):
+        return
+    import subprocess
+
+    # The shell leaves at once, so a long-lived caller is left with no child to wait for.
+    command = ["sh", "-c", 'nice "$@" &', "sh", sys.executable, "-P", "-m", "agentharness", "search"]
+    with suppress(OSError):
+        subprocess.run(
+            [*command, "--embeddings", "refresh"],
+            env=home.env | {"OPENBLAS_NUM_THREADS": "1"},
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,
+        )
+
+
+def _similarities(
+    vault: Vault, query: str, mode: str, warn: Callable[[str], None], progress: Progress
+) -> dict[int, float]:
+    if not (model := chosen_model(vault.home)):
+        if mode == "semantic":
+            warn(f"Searching by text: embeddings are off, so there is no model.\nHint: {TURN_ON}")
+        return {}
+    try:
+        model.load()
+    except HarnessError as error:
+        warn(f"Searching by text: {error}")
+        return {}
+    from agentharness.search.vectors import compare
+
+    meaning = compare(vault, model, query, progress)
+    if meaning.waiting:
+        warn(f"{count(meaning.waiting, 'passage')} are still being embedded, and are found by text alone.")
+    return meaning.similarities

@@ -22,7 +22,7 @@ _FORMAT = 1
 _SCHEMA = (
     "create table notes (id integer primary key, path blob unique, stamp, checksum, name, names, name_terms)",
     "create index notes_by_name on notes (name)",
-    "create table passages (id integer primary key, note, line, end_line, headings, text)",
+    "create table passages (id integer primary key, note, line, end_line, headings, digest, text)",
     "create index passages_by_note on passages (note)",
     "create table tags (note, tag, primary key (note, tag)) without rowid",
     "create table links (note, target, name, primary key (note, target)) without rowid",
@@ -159,8 +159,8 @@ def _add(db: sqlite3.Connection, path: bytes, stamp: str, checksum: bytes, text:
         "insert into links values (?, ?, ?)", [(note, target, link_name(target)) for target in targets]
     )
     db.executemany(
-        "insert into passages values (null, ?, ?, ?, ?, ?)",
-        [(note, p.line, p.end_line, "\n".join(p.headings), p.text) for p in passages(document)],
+        "insert into passages values (null, ?, ?, ?, ?, ?, ?)",
+        [(note, p.line, p.end_line, "\n".join(p.headings), p.digest, p.text) for p in passages(document)],
     )
     db.executemany(
         "insert into terms (rowid, text, headings, name) values (?, ?, ?, ?)", _term_rows(db, path)

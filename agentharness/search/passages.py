@@ -1,6 +1,7 @@
 """Cuts a note into passages: short, whole blocks where they fit, and never across a heading."""
 
 from collections.abc import Iterator
+from hashlib import sha256
 from typing import Any, NamedTuple
 
 from agentharness.notes.markdown import Document
@@ -16,6 +17,12 @@ class Passage(NamedTuple):
     # From the outermost to the nearest.
     headings: tuple[str, ...]
     text: str
+
+    @property
+    def digest(self) -> int:
+        """Of what is embedded: the nearest heading and the text."""
+        content = "\n".join([*self.headings[-1:], self.text]).encode()
+        return int.from_bytes(sha256(content).digest()[:8], signed=True)
 
 
 def passages(document: Document) -> list[Passage]:

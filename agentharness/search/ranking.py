@@ -89,7 +89,9 @@ class Ranking:
             for note in filter(self._allows, notes):
                 self._add(best.get(note) or self._opening(note), "tag", _TAG_BONUS / max(len(words), 1))
 
-    def add_meaning(self, similarities: dict[int, float]) -> None:
+    def add_meaning(self, by_digest: dict[int, float]) -> None:
+        rows = self.db.execute(f"select id, digest from passages where 1 {self._filter('id')}")
+        similarities = {passage: by_digest[digest] for passage, digest in rows if digest in by_digest}
         for evidence in self.scores.values():
             evidence["text"] = 0.4 * evidence["text"]
         ranked = sorted(similarities, key=similarities.__getitem__, reverse=True)
@@ -112,12 +114,6 @@ class Ranking:
                     newcomers -= 1
                     best[note] = self._opening(note)
                     self._add(best[note], "link", share * lowest)
-
-    def passages(self) -> list[tuple[int, str, str]]:
-        """The number, headings and text of every passage that passes the filter."""
-        return self.db.execute(
-            f"select id, headings, text from passages where 1 {self._filter('id')}"
-        ).fetchall()
 
     def hits(self) -> list[Hit]:
         found = []

@@ -1,0 +1,26 @@
+"""Turn search by meaning on and off for this machine, and embed a folder of notes."""
+
+import json
+from pathlib import Path
+
+from agentharness.changes.files import Files
+from agentharness.changes.plan import Plan
+from agentharness.home import Home
+from agentharness.notes.vault import Vault
+from agentharness.search.index import Progress
+from agentharness.search.model import Model, setting_file
+
+
+def plan_embeddings(home: Home, files: Files, model: Model | None) -> Plan:
+    if model is None:
+        return Plan([files.remove(setting_file(home))], done=["Embeddings are off."])
+    setting = files.write(setting_file(home), json.dumps(model._asdict(), indent=2) + "\n")
+    return Plan([setting], done=[f"Embeddings are on, with {model.name}."])
+
+
+def embed_notes(home: Home, root: Path, model: Model, progress: Progress) -> int:
+    """How many passages were new."""
+    model.load()
+    from agentharness.search.vectors import compare
+
+    return compare(Vault(home, Files(), root), model, "", progress).embedded
