@@ -2,6 +2,7 @@
 
 import posixpath
 from collections.abc import Callable, Iterator
+from pathlib import Path
 
 from agentharness.errors import RefusedError
 from agentharness.notes.links import Link, canvas_links, note_links, spelled
@@ -12,10 +13,10 @@ from agentharness.text import decode, encode_like
 
 
 class Relinker:
-    """`moved` gives the new path of any old one, and `after` knows every file as it will be."""
+    """`moved` gives each path's new place below `root`, and `after` knows every file as it will be."""
 
-    def __init__(self, vault: Vault, moved: Callable[[str], str], after: Resolver) -> None:
-        self.vault, self.moved, self.after = vault, moved, after
+    def __init__(self, vault: Vault, moved: Callable[[str], str], after: Resolver, root: Path) -> None:
+        self.vault, self.moved, self.after, self.root = vault, moved, after, root
         self.rewritten = 0
 
     def relinked(self, path: str, data: bytes) -> bytes:
@@ -94,7 +95,7 @@ class Relinker:
             yield form
 
     def _absolute(self, path: str) -> str:
-        return posixpath.normpath(f"{self.vault.root}/{path}")
+        return posixpath.normpath(f"{self.root}/{path}")
 
 
 def _unlinkable(place: str) -> RefusedError:

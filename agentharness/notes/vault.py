@@ -24,6 +24,10 @@ def is_note(path: str) -> bool:
     return path[-3:].lower() == ".md"
 
 
+def is_linking(path: str) -> bool:
+    return is_note(path) or path.endswith(".canvas")
+
+
 class Vault:
     """Paths are relative to the root. `with_local` takes in the harness's `local/` too."""
 
@@ -49,8 +53,9 @@ class Vault:
         return [path for path, kind in self.entries.items() if kind == "file" and is_note(path)]
 
     @cached_property
-    def canvases(self) -> list[str]:
-        return [path for path, kind in self.entries.items() if kind == "file" and path.endswith(".canvas")]
+    def linking(self) -> list[str]:
+        """Notes and canvases."""
+        return [path for path, kind in self.entries.items() if kind == "file" and is_linking(path)]
 
     @cached_property
     def entries(self) -> dict[str, Kind]:

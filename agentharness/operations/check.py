@@ -34,7 +34,7 @@ def check_notes(home: Home, files: Files, root: Path) -> list[Finding]:
     vault = Vault(home, files, root)
     findings = [
         *missing_files(vault),
-        *link_findings(vault, [*vault.notes, *vault.canvases]),
+        *link_findings(vault, vault.linking),
         *(finding for path in vault.notes for finding in kind_findings(vault, path)),
         *duplicate_findings(vault),
     ]

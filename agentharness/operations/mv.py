@@ -25,8 +25,8 @@ def plan_move(home: Home, files: Files, root: Path, old: str, new: str) -> Plan:
     def moved(path: str) -> str:
         return new + path[len(old) :] if is_within(path, [old]) else path
 
-    relinker = Relinker(vault, moved, Resolver(map(moved, vault.targets)))
-    readable = {*vault.notes, *vault.canvases}
+    relinker = Relinker(vault, moved, Resolver(map(moved, vault.targets)), vault.root)
+    readable = set(vault.linking)
     leaving = _contents(files, vault.root, old)
     symlinks = [path for path, kind in vault.entries.items() if kind == "link"]
     removals, writes, touched = [], [], 0

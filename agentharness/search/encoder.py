@@ -1,4 +1,4 @@
-"""Sentence embeddings from a BERT model's own files, in NumPy: no torch, and no code of the model's is run."""
+"""Sentence embeddings from a BERT model's own files, in NumPy. No code that comes with a model is run."""
 
 import json
 import re

@@ -102,7 +102,8 @@ def _compare(
                 db.executemany("insert into vectors values (?, ?)", [(digest, _packed(v)) for v in vectors])
     similarities: dict[int, float] = {}
     if query:
-        sql = "select digest, 1 - min(vec_distance_cosine(vec_int8(vector), vec_int8(?))) from vectors group by 1"
+        distance = "vec_distance_cosine(vec_int8(vector), vec_int8(?))"
+        sql = f"select digest, 1 - min({distance}) from vectors group by digest"
         similarities = dict(db.execute(sql, (_packed(encoder.query(query)),)))
     return Meaning(similarities, len(ours), len(new) - len(ours))
 

@@ -1,0 +1,159 @@
+"""Where each file of an adopted vault goes in the harness. Nothing of the user's is replaced."""
+
+import os
+import posixpath
+import re
+
+from agentharness.allowlist import fold, is_within
+from agentharness.home import SKELETON
+from agentharness.notes.links import note_links
+from agentharness.notes.markdown import Document
+from agentharness.notes.vault import Vault, is_note
+
+ROUTER = "AI_CONTEXT.md"
+_KNOWN_NAMES = {
+    name.lower(): name
+    for name in (
+        *(ROUTER, "USER.md", "SOUL.md", "projects", "skills", "rules", "workflows", "playbooks", "runbooks"),
+        *("devices", "infrastructure", "decisions", "incidents", "memory", "inbox", "journal", "prompts"),
+        *("snippets", "knowledge", "templates", "tools"),
+    )
+}
+# What the program would obey, run or take for its own state, were it put in that place.
+_CONFIG = re.compile(r"(local/)?([^/]*\.toml|tools/.*\.toml|templates/.*\.j2|knowledge/state/.*|plugins/.*)")
+_FLAT_SKILL = re.compile(r"(?i)skills/(?!readme\.md|index\.md|_)[^/]+\.md")
+
+
+class Placement:
+    """A vault with a router at its top is laid out for agents, and joins the harness folder by folder.
+
+    Any other goes under notes/NAME/, as does each file whose place is taken. Skills go to skills/.
+    """
+
+    def __init__(self, vault: Vault, harness: Vault, paths: list[str]) -> None:
+        self._vault, self._harness = vault, harness
+        routers = [path for path in paths if fold(posixpath.basename(path)) == fold(ROUTER)]
+        router = min(routers, key=lambda path: path.count("/"), default=None)
+        self._spare = f"notes/{re.sub(r'[#|^[]|]', '-', vault.root.name).lstrip('.')}/"
+        self.base = "" if router and "/" not in router else self._spare
+        self.places: dict[str, str] = {}
+        # Files that the harness has already.
+        self.settled: set[str] = set()
+        self.skills: list[str] = []
+        self.remarks: list[str] = []
+        self._taken: set[str] = set()
+        self._spellings: dict[str, str] = {}
+        self._listed: set[str] = set()
+        self._folders: dict[str, str] = {}
+        self._place_skills(paths)
+        for path in paths:
+            if path not in self.places:
+                self._place(path, ROUTER if path == router else self._usual_place(path))
+        self.router = self.places[router] if router else None
+
+    def moved(self, path: str) -> str:
+        """Also for a folder. What is not copied stays where it is."""
+        if place := self.places.get(path) or self._folders.get(path):
+            return place
+        return os.path.relpath(self._vault.root / path, self._harness.root)
+
+    def _usual_place(self, path: str) -> str:
+        top, slash, rest = path.partition("/")
+        if self.base or top.startswith(".") or _CONFIG.fullmatch(fold(path)):
+            return self._spare + path
+        return _KNOWN_NAMES.get(top.lower(), top) + slash + rest
+
+    def _place_skills(self, paths: list[str]) -> None:
+        """A skill moves as a whole, or stays among the notes."""
+        for path in sorted(paths, key=lambda path: path.count("/")):
+            folder, name = posixpath.split(path)
+            if path in self.places or is_within(fold(path), ("local", "scratch", "workspaces")):
+                continue
+            if name == "SKILL.md":
+                members = {
+                    p: posixpath.relpath(p, folder or ".")
+                    for p in paths
+                    if not folder or is_within(p, [folder])
+                }
+                name = posixpath.basename(folder) or self._vault.root.name
+            elif not self.base and _FLAT_SKILL.fullmatch(path):
+                members, name = {path: "SKILL.md"}, name[:-3]
+            else:
+                continue
+            name = self._vault.document(path).front.string("name") or name
+            slug = "-".join(re.findall(r"[^\W_]+", name.lower()))[:64].strip("-") or "skill"
+            is_free = self._is_free(path, f"skills/{slug}/SKILL.md")
+            if is_free:
+                self.skills.append(slug)
+            else:
+                self.remarks.append(f"There is another skill {slug}, so this one is in {self._spare}.")
+            for member, inner in members.items():
+                self._place(member, f"skills/{slug}/{inner}" if is_free else self._spare + member.lstrip("."))
+
+    def _place(self, path: str, wish: str) -> None:
+        place = self._spelled(wish)
+        stem, ending = posixpath.splitext(self._spare + path.lstrip("."))
+        attempt = 0
+        while not self._is_free(path, place):
+            attempt += 1
+            place = self._spelled(f"{stem}{f' {attempt}' * (attempt > 1)}{ending}")
+            if attempt > 99:  # a file stands where one of its folders should
+                place = self._spelled(f"notes {attempt - 98}/{path.lstrip('.')}")
+        self.places[path] = place
+        self._taken.add(fold(place))
+        if self._is_same(path, place):
+            self.settled.add(path)
+        elif attempt:
+            self.remarks.append(f"The harness has another {wish}, so this one is {place}.")
+        while (path := posixpath.dirname(path)) and path not in self._folders:
+            self._folders[path] = place = posixpath.dirname(place) or "."
+
+    def _spelled(self, place: str) -> str:
+        """With the letter case that is already in use: on a Mac, `Ideas` and `ideas` are one folder."""
+        if (key := fold(place)) not in self._spellings:
+            parent, name = posixpath.split(place)
+            parent = parent and self._spelled(parent)
+            for known in (
+                self._harness.files.entries(self._harness.root / parent) if parent not in self._listed else ()
+            ):
+                self._spellings.setdefault(fold(posixpath.join(parent, known)), posixpath.join(parent, known))
+            self._listed.add(parent)
+            self._spellings.setdefault(key, posixpath.join(parent, name))
+        return self._spellings[key]
+
+    def _is_free(self, path: str, place: str) -> bool:
+        files, root = self._harness.files, self._harness.root
+        folders = [root / folder for folder in (root / place).relative_to(root).parents]
+        if fold(place) in self._taken or any(
+            files.kind(f, follow=False) not in (None, "folder") for f in folders
+        ):
+            return False
+        kind = files.kind(root / place, follow=False)
+        return kind is None or (kind == "file" and (self._is_same(path, place) or self._is_blank(place)))
+
+    def _is_same(self, path: str, place: str) -> bool:
+        """Apart from what an earlier adoption changed."""
+        theirs = self._harness.files.read(self._harness.root / place)
+        if theirs is None or not is_note(path):
+            return theirs == self._vault.files.read(self._vault.root / path)
+        is_skill = place.endswith("/SKILL.md")
+        return _gist(self._vault.document(path), is_skill) == _gist(self._harness.document(place), is_skill)
+
+    def _is_blank(self, place: str) -> bool:
+        """As bootstrap left it."""
+        if place == ROUTER:
+            return (
+                self._harness.files.read(self._harness.root / place)
+                == (SKELETON / "agents" / place).read_bytes()
+            )
+        filled = re.sub(r"(?s)<!--.*?-->|(?m:^#+ [^\n]*)", "", self._harness.text(place)).strip()
+        return place in ("USER.md", "SOUL.md") and not filled
+
+
+def _gist(document: Document, is_skill: bool) -> list[str]:
+    start = document.body_start if is_skill else 0
+    edges = [
+        start,
+        *(edge for link in note_links(document) if link.start >= start for edge in (link.start, link.end)),
+    ]
+    return [document.text[a:b] for a, b in zip(edges[::2], [*edges[1::2], None], strict=True)]
