@@ -1,0 +1,56 @@
+"""`render` and `eject`."""
+
+import click
+
+from agentharness.changes.applier import describe
+from agentharness.changes.files import Files
+from agentharness.changes.plan import Plan
+from agentharness.cli.app import App, reports, writes
+from agentharness.operations.render import plan_render, plan_unrender
+
+_force = click.option("--force", is_flag=True, help="Overrule edits to rendered text, and keep a copy of them.")
+
+
+@click.command()
+@click.option("--check", is_flag=True, help="Change nothing; exit 1 if a tool is out of step.")
+@_force
+@writes
+@reports
+@click.pass_obj
+def render(app: App, check: bool, force: bool) -> None:
+    """Write each tool's files from the harness."""
+
+    def planner(files: Files) -> Plan:
+        plan = plan_render(app.home, files, force=force)
+        return plan if plan.done or plan.problems else plan + Plan(done=["Every tool is up to date."])
+
+    if check:
+        _report_drift(app, planner(Files()))
+    elif app.json:
+        raise click.UsageError("--json goes with --check")
+    else:
+        app.carry_out(planner)
+
+
+@click.command()
+@_force
+@writes
+@click.pass_obj
+def eject(app: App, force: bool) -> None:
+    """Remove everything rendered, and leave the harness."""
+
+    def planner(files: Files) -> Plan:
+        plan = plan_unrender(app.home, files, force=force)
+        return plan + Plan(done=["The harness stays in ~/.agents; `agentharness render` brings it all back."])
+
+    app.carry_out(planner)
+
+
+def _report_drift(app: App, plan: Plan) -> None:
+    drift = describe(app.home, plan.changes)
+    lines = [f"Would {line}" for line in drift] or ["Every tool is up to date."] * (not plan.problems)
+    app.report({"drift": drift, "problems": [problem.message for problem in plan.problems]}, lines)
+    for problem in plan.problems:
+        app.complain(problem)
+    if drift or plan.problems:
+        raise click.exceptions.Exit(max([1, *(problem.status for problem in plan.problems)]))

@@ -1,0 +1,93 @@
+"""Skills: folders with a SKILL.md. We find them and link them, and never rewrite them."""
+
+import codecs
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from agentharness.changes.files import Files
+from agentharness.harness.inline import conflict_line
+from agentharness.harness.scope import Scope
+from agentharness.home import Home
+from agentharness.notes.frontmatter import parse_note
+from agentharness.text import encoding_of, plain
+
+_MOST_DEPTH = 4
+_MOST_DESCRIPTION = 1024
+# Fault: (what is wrong, the fix). A tool file lists those for which its tool drops a skill.
+FAULTS = {
+    "no-front-matter": ("it does not start with front matter", "put the `---` block on the first line"),
+    "no-name": ("it has no `name`", "add `name:` to its front matter"),
+    "spaced-name": ("its name has a space", "use hyphens in `name:`"),
+    "no-description": ("it has no `description`", "add `description:` to its front matter"),
+    "long-description": ("its description is over 1,024 characters", "shorten the description"),
+    "loose-yaml": ("its front matter is not valid YAML", "put the description in double quotes"),
+    "bom": ("it starts with a byte order mark", "save it as UTF-8 without a BOM"),
+    "linked-file": ("its SKILL.md is a link", "link the folder, or copy the file"),
+    "encoding": ("it is not UTF-8", "save it as UTF-8"),
+    "conflict": ("it holds git's conflict markers", "choose a side and remove the markers"),
+}
+
+
+class Skill(NamedTuple):
+    name: str
+    folder: str
+    # In ~/.agents/skills, which most tools read by themselves, and not in local/.
+    shared: bool
+    nested: bool
+    scope: Scope
+
+
+def load_skills(home: Home, files: Files) -> dict[str, Skill]:
+    """By their folder's name. A local skill replaces a shared one."""
+    skills: dict[str, Skill] = {}
+    for layer in (home.harness, home.local):
+        found: dict[str, Skill] = {}
+        in_layer = sorted(skills_under(files, f"{layer}/skills"), key=lambda pair: "/" in pair[0])
+        for place, data in in_layer:
+            name = place.rpartition("/")[2]
+            name = place.replace("/", "-") if name in found else name
+            scoped = re.search(rb"(?i)\n(?:tools|os|profiles) *:", data)
+            scope = Scope.of(parse_note(plain(data)).strings) if scoped else Scope()
+            found[name] = Skill(name, f"{layer}/skills/{place}", layer is home.harness, "/" in place, scope)
+        skills |= found
+    return skills
+
+
+def skills_under(files: Files, folder: str, prefix: str = "") -> Iterator[tuple[str, bytes]]:
+    """Each skill's place below the folder, and its SKILL.md. A skill inside a skill is a side file."""
+    for name, kind in files.entries(folder).items():
+        if name.startswith(".") or name == "node_modules" or kind not in ("folder", "link"):
+            continue
+        try:
+            data = files.read(f"{folder}/{name}/SKILL.md")
+        except OSError:  # a loop of links; `doctor` reports folders that give no skill
+            continue
+        if data is not None:
+            yield prefix + name, data
+        elif prefix.count("/") < _MOST_DEPTH and (
+            kind == "folder" or not files.real(folder).is_relative_to(files.real(f"{folder}/{name}"))
+        ):
+            yield from skills_under(files, f"{folder}/{name}", f"{prefix}{name}/")
+
+
+def inspect_skill(files: Files, folder: str) -> tuple[str, set[str]]:
+    """Its description and its faults."""
+    data = files.read(f"{folder}/SKILL.md") or b""
+    text = plain(data)
+    note = parse_note(text)
+    name, description = note.string("name"), note.string("description")
+    headed = text.startswith("---") and note.body != text
+    checks = {
+        "no-front-matter": not headed,
+        "no-name": headed and not name,
+        "spaced-name": " " in name,
+        "no-description": headed and not description,
+        "long-description": len(description) > _MOST_DESCRIPTION,
+        "loose-yaml": note.complaint,
+        "bom": data.startswith(codecs.BOM_UTF8),
+        "linked-file": files.kind(f"{folder}/SKILL.md", follow=False) == "link",
+        "encoding": encoding_of(data)[1].startswith(("utf-16", "utf-32")),
+        "conflict": conflict_line(text),
+    }
+    return description, {fault for fault, found in checks.items() if found}

@@ -1,0 +1,85 @@
+"""Render the harness into the tools, take it out again, and tell what is out of step."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from agentharness.changes.files import Files
+from agentharness.changes.plan import Plan
+from agentharness.config import Config
+from agentharness.errors import HarnessError
+from agentharness.home import Home
+from agentharness.render.block import Parts
+from agentharness.render.dispatcher import Drafter
+from agentharness.render.ledger import Ledger
+from agentharness.render.own_blocks import by_dispatcher, last_draft
+from agentharness.tools.catalog import load_tools, tool_names
+from agentharness.tools.tool import Tool
+
+
+class DispatcherText(NamedTuple):
+    path: Path
+    # More than one if they share the file through a link.
+    tools: list[Tool]
+    parts: Parts
+
+
+def plan_render(home: Home, files: Files, *, force: bool = False) -> Plan:
+    """The plan may change only the ledger: `applier.describe` tells whether a tool is out of step."""
+    from agentharness.render.rendering import reconcile
+
+    if files.kind(home.harness) != "folder":
+        home.require_harness()
+    work = reconcile(home, files, Config.load(home, files), force=force)
+    if work.changed_tools:
+        work.plan.done.append(f"Rendered for {', '.join(sorted(work.changed_tools))}.")
+    return work.plan
+
+
+def plan_unrender(home: Home, files: Files, *, force: bool = False) -> Plan:
+    """Works from the ledger alone, so also with a broken or missing harness."""
+    from agentharness.render.rendering import reconcile
+
+    work = reconcile(home, files, None, force=force)
+    if work.changed_tools:
+        work.plan.done.append(f"Removed what was rendered for {', '.join(sorted(work.changed_tools))}.")
+    return work.plan
+
+
+def dispatcher_texts(home: Home, files: Files) -> list[DispatcherText]:
+    """Of the tools in use. One that cannot be read is left out here, and is a problem of `plan_render`."""
+    texts = []
+    for tools in by_dispatcher(files, _usable_tools(home, files)).values():
+        assert tools[0].dispatcher
+        path = tools[0].dispatcher.path
+        try:
+            texts.append(DispatcherText(path, tools, Parts.of(files.read(path), home.show(path))))
+        except (HarnessError, OSError):
+            continue
+    return texts
+
+
+def stale_dispatchers(home: Home, files: Files) -> list[Path]:
+    """Those whose block is not what render would write."""
+    drafter, outputs = Drafter(home, files, Config.load(home, files)), Ledger.load(home, files).outputs
+    stale = []
+    for path, tools, parts in dispatcher_texts(home, files):
+        try:
+            fresh = parts.holds(drafter.draft(tools, parts.outside, last_draft(outputs, tools[0].name)).text)
+        except HarnessError:
+            fresh = False
+        stale += [path] * (not fresh)
+    return stale
+
+
+def unsynced_text(home: Home, files: Files) -> list[Path]:
+    """The dispatchers with text outside the block, which stays on this machine."""
+    return [
+        path
+        for path, tools, parts in dispatcher_texts(home, files)
+        if parts.outside.strip() not in ("", *(tool.dispatcher.header.strip() for tool in tools if tool.dispatcher))
+    ]
+
+
+def _usable_tools(home: Home, files: Files) -> list[Tool]:
+    known = tool_names(home, files)
+    return list(load_tools(home, files, [name for name in Config.load(home, files).tools if name in known]).values())

@@ -1,0 +1,1 @@
+"""Reading a tool's config, and changing single keys in it."""

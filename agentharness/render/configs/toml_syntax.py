@@ -1,0 +1,82 @@
+"""TOML, edited with tomlkit.
+
+Whole tables come and go as lines of text: tomlkit counts the comments above a table as part of the
+one before, and would move or delete them with ours.
+"""
+
+import re
+import tomllib
+from contextlib import suppress
+from typing import Any
+
+from agentharness.render.configs.values import MISSING, Key, same, value_at
+
+parse = tomllib.loads
+
+
+def edited(text: str, key: Key, value: Any, values: dict[str, Any]) -> str:
+    """The key's parent exists. A value of MISSING removes the key; `values` is the whole file afterwards."""
+    if value is MISSING or isinstance(value, dict):
+        with suppress(ValueError):
+            rest = _without_table(text, key)
+            candidate = rest if value is MISSING else _with_table(rest, key, value)
+            if same(parse(candidate), values):
+                return candidate
+    import tomlkit
+
+    parent: Any = tomlkit.parse(text)
+    document = parent
+    for step in key[:-1]:
+        parent = parent[step]
+    if value is MISSING:
+        del parent[key[-1]]
+    elif isinstance(parent, list) and key[-1] == len(parent):
+        parent.append(_inline(value))
+    else:
+        parent[key[-1]] = _inline(value)
+    return tomlkit.dumps(document)
+
+
+def _with_table(text: str, key: Key, table: dict[str, Any]) -> str:
+    import tomlkit
+
+    if table and all(isinstance(item, dict) for item in table.values()):
+        for name, item in table.items():
+            text = _with_table(text, (*key, name), item)
+        return text
+    header = ".".join(tomlkit.key(str(step)).as_string() for step in key)
+    body = tomlkit.dumps({name: _inline(item) for name, item in table.items()})
+    if text and not text.endswith("\n"):  # it stays so, and taking the table out gives the same bytes back
+        return f"{text}\n\n[{header}]\n{body}".removesuffix("\n")
+    return f"{text}\n[{header}]\n{body}" if text else f"[{header}]\n{body}"
+
+
+def _without_table(text: str, key: Key) -> str:
+    """Comments stay, even those inside the table."""
+    kept: list[str] = []
+    inside = False
+    for line in re.findall(r".*\n|.+", text):
+        if header := _header(line):
+            inside = value_at(header, key) is not MISSING
+            if inside and kept and not kept[-1].strip():
+                kept.pop()
+        if not inside or line.lstrip().startswith("#") or (kept and not line.strip()):
+            kept.append(line)
+    return "".join(kept) if text.endswith("\n") else "".join(kept).removesuffix("\n")
+
+
+def _header(line: str) -> dict[str, Any] | None:
+    with suppress(ValueError):
+        if line.lstrip().startswith("["):
+            return parse(line)
+    return None
+
+
+def _inline(value: Any) -> Any:
+    import tomlkit
+
+    if not isinstance(value, dict):
+        return [_inline(item) for item in value] if isinstance(value, list) else value
+    table = tomlkit.inline_table()
+    table.update({name: _inline(item) for name, item in value.items()})
+    return table

@@ -1,0 +1,230 @@
+"""The text of a tool's block: the always-on text inline, and routes to the rest."""
+
+import re
+from collections.abc import Sequence
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any, NamedTuple
+from unicodedata import normalize
+
+from agentharness.changes.files import Files
+from agentharness.config import Config
+from agentharness.harness import inline, rules
+from agentharness.harness.layers import markdown_files
+from agentharness.harness.rules import Rule, read_rule, rule_paths
+from agentharness.harness.scope import this_system
+from agentharness.harness.templates import fill_template, template_folders
+from agentharness.home import Home
+from agentharness.render.block import defused
+from agentharness.render.ledger import digest
+from agentharness.render.outputs import Remark, some
+from agentharness.render.switches import Switches
+from agentharness.text import plain
+from agentharness.tools.catalog import tool_names
+from agentharness.tools.tool import Dispatcher, Tool
+
+TEMPLATE = "dispatcher.md.j2"
+SEARCH_ORDER = (
+    *("projects", "skills", "workflows", "playbooks", "runbooks"),
+    *("devices", "infrastructure", "decisions", "incidents", "memory"),
+)
+_LIST_CHARACTERS = 2000
+_MARKER_CHARACTERS = 200
+
+
+class Draft(NamedTuple):
+    text: str
+    # The digest of all that the text was made from. While it holds, nothing is parsed or filled in again.
+    inputs: str
+    remarks: list[Remark]
+
+
+class Drafter:
+    """Reads the sources once, as bytes, for all the dispatchers."""
+
+    def __init__(self, home: Home, files: Files, config: Config) -> None:
+        self.home, self.files, self.config = home, files, config
+        self._rules = rule_paths(home, files)
+        self._workflows = list(markdown_files(home, files, "workflows").values())
+        self._projects = [
+            f"{layer}/projects/{name}/OVERVIEW.md"
+            for layer in (home.harness, home.local)
+            for name in files.entries(f"{layer}/projects")
+            if files.kind(f"{layer}/projects/{name}/OVERVIEW.md")
+        ]
+        folders = [f"{top}{name}/" for name in SEARCH_ORDER for top in ("", "local/")]
+        notes = ["USER.md", "SOUL.md", "AI_CONTEXT.md", "local/AI_CONTEXT.md", "knowledge/wiki/index.md"]
+        self._present = [name for name in notes if files.kind(home.harness / name)]
+        self._present += [name for name in folders if _holds_anything(files, f"{home.harness}/{name}")]
+        teams = config.shared.table("teams").tables()
+        moved = config.local.table("teams")
+        self._teams = {name: moved.table(name).get("path", team.get("path", "")) for name, team in teams.items()}
+
+    def draft(self, tools: Sequence[Tool], outside: str, earlier: Draft | None) -> Draft:
+        """For the tools that share one file, beside the user's own text in it."""
+        forms = [tool.dispatcher for tool in tools if tool.dispatcher]
+        picky = any(form.most_characters or form.rejects for form in forms)
+        inputs = digest(repr([self._fingerprint, [(tool.name, tool.values) for tool in tools], picky and outside]))
+        if earlier and earlier.inputs == inputs:
+            return earlier
+        text, remarks = _Fitting(self, tools, forms, outside).fit()
+        return Draft(text, inputs, remarks)
+
+    @cached_property
+    def _fingerprint(self) -> str:
+        *overrides, ours = template_folders(self.home)
+        templates = [f"{top}/{name}" for top in overrides for name, _ in self.files.walk(top)]
+        # An upgrade changes these even when the version stays.
+        program = [f"{ours}/{TEMPLATE}", __file__, inline.__file__, rules.__file__]
+        paths = [*self._rules, *self._workflows, *self._projects, *templates]
+        contents = [(path.removeprefix(str(self.home.path)), self.files.read(path)) for path in paths]
+        settings = [self.config.profiles, Switches.of(self.config), self._teams, self._present, sorted(this_system())]
+        return digest(repr([contents, settings, [self.files.read(path) for path in program]]))
+
+    def _read(self, paths: list[str]) -> list[Rule]:
+        read = [read_rule(self.home.show(path), plain(self.files.read(path) or b"")) for path in paths]
+        return [rule for rule in read if rule.text and rule.scope.has_machine(self.config.profiles)]
+
+    @cached_property
+    def rules(self) -> list[Rule]:
+        return self._read(self._rules)
+
+    @cached_property
+    def workflows(self) -> list[Rule]:
+        known = tool_names(self.home, self.files)
+        return [flow._replace(scope=flow.scope.among(known)) for flow in self._read(self._workflows)]
+
+    @cached_property
+    def projects(self) -> list[tuple[str, str]]:
+        from agentharness.harness.projects import load_projects
+
+        return [
+            (self.home.show(project.overview), ", ".join(filter(None, [project.description, *project.paths[:1]])))
+            for project in load_projects(self.home, self.files)
+        ]
+
+    def fill(self, **values: Any) -> str:
+        text = fill_template(self.home, self.files, TEMPLATE, present=self._present, teams=self._teams, **values)
+        return defused(text).strip("\n") + "\n"
+
+
+class _Fitting:
+    """Brings the text into a form that its tools keep whole."""
+
+    def __init__(self, drafter: Drafter, tools: Sequence[Tool], forms: list[Dispatcher], outside: str) -> None:
+        self.drafter, self.tools, self.forms, self.outside = drafter, tools, forms, outside
+        self.remarks: list[Remark] = []
+
+    def fit(self) -> tuple[str, list[Remark]]:
+        chosen = self._chosen()
+        always = [rule._replace(text=self._reworded(_headed(rule))) for rule in chosen if not rule.on_demand]
+        on_demand = [(rule.path, rule.description or _title(rule)) for rule in chosen if rule.on_demand]
+        routed = [rule for rule in always if self._rejected(rule.text)]
+        for rule in routed:
+            self._remark(
+                f"its scanner would drop the whole dispatcher over {self._rejected(rule.text)!r} in {rule.path},"
+                " so the model is sent to read that file",
+                "reword it",
+            )
+        limit = min((form.most_characters for form in self.forms if form.most_characters), default=0)
+        room = limit - len(self.outside) - _MARKER_CHARACTERS
+        text = self._text(always, routed, on_demand)
+        if limit and len(text) > room:
+            fitting = sorted((rule for rule in always if rule not in routed), key=lambda rule: len(rule.text))
+            too_long = []
+            while fitting and len(text) > room:
+                too_long.append(fitting.pop())
+                text = self._text(always, routed + too_long, on_demand)
+            outcome = f"the model is sent to read {some(rule.path for rule in too_long)}"
+            self._remark(
+                f"it cuts its dispatcher at {limit:,} characters, so {'some is lost' if len(text) > room else outcome}",
+                "shorten the text, or mark rules `load: on-demand`",
+            )
+        if phrase := self._rejected(self.outside + text):
+            self._remark(f"its scanner is likely to drop the whole dispatcher over {phrase!r}", "reword it")
+        return text, self.remarks
+
+    def _chosen(self) -> list[Rule]:
+        names = [tool.name for tool in self.tools]
+        known = tool_names(self.drafter.home, self.drafter.files)
+        chosen = []
+        for rule in self.drafter.rules:
+            wanting = [name for name in names if rule.scope.has_tool(name)]
+            if wanting == names:
+                chosen.append(rule)
+            elif wanting:
+                text = f"{rule.path} is left out, as {' and '.join(names)} share one dispatcher through a link"
+                self.remarks.append(Remark(wanting[0], text, "give each tool a file of its own"))
+            elif unknown := [name for name in rule.scope.tools if name not in known]:
+                text = f"{rule.path} is left out: its `tools` has {some(unknown)}, which names no tool"
+                self._remark(text, "see `agentharness tool list`")
+        return chosen
+
+    def _text(self, always: list[Rule], routed: list[Rule], on_demand: list[tuple[str, str]]) -> str:
+        names = [tool.name for tool in self.tools]
+        switches = Switches.of(self.drafter.config)
+        hooked = switches.hooks and all(any(s.purpose == "hook" for s in tool.settings) for tool in self.tools)
+        flows = [flow for flow in self.drafter.workflows if all(map(flow.scope.has_tool, names))]
+        away = {rule.path for rule in routed}
+        return self.drafter.fill(
+            tool=names[0] if len(names) == 1 else "",
+            tools=names,
+            hooked=hooked,
+            always=[rule for rule in always if rule.path not in away],
+            must_read=[rule.path for rule in always if rule.path in away],
+            on_demand=self._lines(on_demand),
+            projects=self._listing(self.drafter.projects),
+            workflows=self._listing([(flow.path, flow.description) for flow in flows]),
+        )
+
+    def _lines(self, entries: list[tuple[str, str]]) -> list[str]:
+        lines = []
+        for path, about in entries:
+            name = f"`{path.removeprefix('~/.agents/')}`"
+            line = self._reworded(f"{name}: {about}" if about else name)
+            lines.append(name if self._rejected(line) else line)
+        return [line for line in lines if not self._rejected(line)]
+
+    def _listing(self, entries: list[tuple[str, str]]) -> list[str]:
+        """With descriptions while they fit, then as names, and then only the first names."""
+        lines = self._lines([(path, about[:160]) for path, about in entries])
+        if len("\n- ".join(lines)) > _LIST_CHARACTERS:
+            lines = self._lines([(path, "") for path, _ in entries])
+        size = 0
+        kept = [line for line in lines if (size := size + len(line) + 3) <= _LIST_CHARACTERS + 3]
+        return kept + [f"and {len(entries) - len(kept):,} more: list the folder"] * (len(kept) < len(entries))
+
+    def _reworded(self, text: str) -> str:
+        for form in self.forms:
+            text = _substituted(form.rewrite, text)
+            if form.rewrite_prose:
+                text = inline.in_prose(text, partial(_substituted, form.rewrite_prose))
+        return text
+
+    def _rejected(self, text: str) -> str | None:
+        """The words over which a tool would drop the file."""
+        patterns = [pattern for form in self.forms for pattern in form.rejects]
+        text = normalize("NFKC", text) if patterns else text
+        return next((found[0][:40] for pattern in patterns if (found := re.search(pattern, text, re.I))), None)
+
+    def _remark(self, text: str, fix: str) -> None:
+        self.remarks.append(Remark(self.tools[0].name, text, fix))
+
+
+def _substituted(pairs: list[list[str]], text: str) -> str:
+    for pattern, replacement in pairs:
+        text = re.sub(pattern, replacement, text)
+    return text
+
+
+def _headed(rule: Rule) -> str:
+    """Without a heading of its own, a rule would read as part of the one before it."""
+    return rule.text if re.match(r"#+ ", rule.text) else f"# {Path(rule.path).stem}\n\n{rule.text}"
+
+
+def _title(rule: Rule) -> str:
+    return _headed(rule).partition("\n")[0].lstrip("# ")
+
+
+def _holds_anything(files: Files, folder: str) -> bool:
+    return any(not name.startswith(".") for name in files.entries(folder.rstrip("/")))

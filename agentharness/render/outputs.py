@@ -1,0 +1,36 @@
+"""What the tools should have, before it is compared with what they do have."""
+
+from collections.abc import Iterable
+from typing import Any, Literal, NamedTuple
+
+Form = Literal["block", "file", "link", "key", "element"]
+
+
+class Output(NamedTuple):
+    tool: str
+    # dispatcher, skills, commands, subagents, mcp, grant or hook
+    purpose: str
+    form: Form
+    # As shown, with `~`, so that a ledger stays true in a home that has moved.
+    path: str
+    key: tuple[str, ...]
+    # A block's `Draft` as a dict, a file's text (in the ledger, its digest), a link's target, a config's value.
+    value: Any
+
+
+class Remark(NamedTuple):
+    """Something that stays true of a tool. Render says it once, and `doctor` every time."""
+
+    tool: str
+    text: str
+    fix: str
+    # False for a plain fact, such as a grant or a feature that the tool lacks.
+    wrong: bool = True
+
+    def __str__(self) -> str:
+        return f"{self.tool}: {self.text}{f' ({self.fix})' if self.fix else ''}"
+
+
+def some(names: Iterable[str], most: int = 5) -> str:
+    listed = list(names)
+    return ", ".join(listed[:most]) + (f" and {len(listed) - most:,} more" if len(listed) > most else "")

@@ -1,0 +1,95 @@
+"""Writes and removes the block in each dispatcher."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from agentharness.changes.files import Files
+from agentharness.render.block import Parts, seal_of
+from agentharness.render.dispatcher import Draft, Drafter
+from agentharness.render.outputs import Output, Remark
+from agentharness.render.reconciler import Reconciler
+from agentharness.text import encode_like, first_few
+from agentharness.tools.tool import Tool
+
+
+def by_dispatcher(files: Files, tools: Iterable[Tool]) -> dict[Path, list[Tool]]:
+    """Tools whose dispatchers are one file through a link come together."""
+    groups: dict[Path, list[Tool]] = {}
+    for tool in tools:
+        if tool.dispatcher:
+            try:
+                place = files.real(tool.dispatcher.path)
+            except OSError:  # a loop of links, which is reported when the file is read
+                place = tool.dispatcher.path
+            groups.setdefault(place, []).append(tool)
+    return groups
+
+
+def last_draft(outputs: Iterable[Output], tool: str) -> Draft | None:
+    for output in outputs:
+        if output.form == "block" and output.tool == tool:
+            remarks = [Remark(*remark) for remark in output.value["remarks"]]
+            return Draft(output.value["text"], output.value["inputs"], remarks)
+    return None
+
+
+def own_blocks(work: Reconciler, drafter: Drafter | None, tools: Iterable[Tool], earlier: list[Output]) -> None:
+    groups = by_dispatcher(work.files, tools)
+    for group in groups.values():
+        with work.attempt(output for output in earlier if output.tool in [tool.name for tool in group]):
+            assert drafter
+            _write(work, drafter, group, last_draft(earlier, group[0].name))
+    done = set(groups)
+    for output in earlier:
+        with work.attempt([] if output in work.owned else [output]):
+            if (place := work.files.real(work.absolute(output.path))) not in done:
+                done.add(place)
+                _remove(work, output, place)
+
+
+def _write(work: Reconciler, drafter: Drafter, tools: list[Tool], last: Draft | None) -> None:
+    forms = {tool.name: tool.dispatcher for tool in tools if tool.dispatcher}
+    form = forms[tools[0].name]
+    shown, data = work.home.show(form.path), work.files.read(form.path)
+    if data is None and work.files.kind(form.path):
+        raise IsADirectoryError(0, "it is not a file", str(form.path))
+    parts = Parts.of(data, shown)
+    gap = ""
+    if parts.block is None:
+        before = parts.before or form.header
+        gap = "" if not parts.before else parts.newline * (1 if before.endswith("\n") else 2)
+        parts = parts._replace(before=before + gap)
+    draft = drafter.draft(tools, parts.outside, last)
+    outputs = [Output(name, "dispatcher", "block", work.home.show(forms[name].path), (), draft._asdict()) for name in forms]
+    if not parts.holds(draft.text):
+        if parts.block and parts.edited and seal_of(parts.block) != seal_of(draft.text):
+            work.overrule_edit(outputs[0], f"the block in {shown}", _diff(last.text if last else draft.text, parts.block))
+        work.change(outputs[0], work.files.write(form.path, encode_like(parts.around(draft.text), data or b"")))
+        work.changed_tools |= forms.keys()
+        if parts.block is None:
+            work.made -= {entry for entry in work.made if entry[0] == shown and entry[1:]}
+            work.made.add((shown,) if data is None else (shown, gap))
+            work.made |= {(shown, form.header)} if parts.before == form.header else set()
+    work.owned += outputs
+    work.remarks += draft.remarks
+
+
+def _remove(work: Reconciler, output: Output, place: Path) -> None:
+    data = work.files.read(place)
+    parts = Parts.of(data, output.path)
+    if data and parts.block is not None:
+        if parts.edited:
+            work.overrule_edit(output, f"the block in {output.path}", _diff(output.value["text"], parts.block))
+        added = next((entry[1] for entry in work.made if entry[0] == output.path and any(entry[1:])), "")
+        before = parts.before.removesuffix(added)
+        rest = (parts.before if parts.after and not before.endswith("\n") else before) + parts.after
+        ours = not rest.strip() and (output.path,) in work.made
+        work.change(output, work.files.remove(place) if ours else work.files.write(place, encode_like(rest, data)))
+    work.made -= {entry for entry in work.made if entry[0] == output.path}
+
+
+def _diff(ours: str, theirs: str) -> list[str]:
+    from difflib import unified_diff
+
+    lines = list(unified_diff(ours.splitlines(), theirs.splitlines(), lineterm="", n=1))
+    return first_few([line[:300] for line in lines[2:]], 40)

@@ -1,0 +1,142 @@
+"""What each tool should have besides its dispatcher: skills, commands, subagents, servers and settings."""
+
+import os
+from collections.abc import Callable, Iterator
+from functools import cache, cached_property
+
+from agentharness.changes.files import Files
+from agentharness.config import Config
+from agentharness.harness.commands import Command, load_commands
+from agentharness.harness.scope import Scope
+from agentharness.harness.servers import Server, load_servers
+from agentharness.harness.skills import Skill, load_skills
+from agentharness.home import Home
+from agentharness.render.dialects import InexpressibleError, command_text, server_entry
+from agentharness.render.outputs import Form, Output, Remark, some
+from agentharness.render.switches import Switches
+from agentharness.tools.catalog import tool_names
+from agentharness.tools.tool import Layout, Setting, Tool
+
+Wishes = Iterator[Output | Remark]
+# Fields that hold a command or subagent back. Losing one changes what it may do, so that is said.
+_RESTRICTIONS = ("tools", "disallowedtools", "allowed-tools", "model")
+
+
+class Wanted:
+    def __init__(self, home: Home, files: Files, config: Config) -> None:
+        self.home, self.files, self.profiles = home, files, config.profiles
+        self.switches = Switches.of(config)
+        self.known = tool_names(home, files)
+        self._commands = cache(lambda feature: load_commands(home, files, feature))
+        # By purpose, so that a source which cannot be read holds back only its own outputs.
+        self.makers: dict[str, Callable[[Tool], Wishes]] = {
+            "skills": self._skill_links,
+            "commands": lambda tool: self._command_files(tool, "commands", tool.commands),
+            "subagents": lambda tool: self._command_files(tool, "subagents", tool.subagents),
+            "mcp": self._server_entries,
+            "grant": self._grants,
+            "hook": lambda tool: self._settings(tool, "hook") if self.switches.hooks else iter(()),
+        }
+
+    @cached_property
+    def skills(self) -> dict[str, Skill]:
+        return load_skills(self.home, self.files)
+
+    @cached_property
+    def servers(self) -> dict[str, Server]:
+        return load_servers(self.home, self.files)
+
+    def is_for(self, scope: Scope, tool: Tool) -> bool:
+        return not any(scope) or (scope.among(self.known).has_tool(tool.name) and scope.has_machine(self.profiles))
+
+    def _skill_links(self, tool: Tool) -> Wishes:
+        way, unreached, unwanted = tool.skills, [], []
+        folder = self.home.show(way.path or "")
+        real_folder = str(self.files.real(way.path)) if way.path else ""
+        real_home = self.files.real(self.home.path)
+        # Relative, so that it holds in a home that is copied or mounted elsewhere.
+        up = os.path.relpath(real_home, real_folder or real_home)
+        in_place = way.reads_shared or real_folder == str(self.files.real(self.home.harness / "skills"))
+        for skill in self.skills.values():
+            seen = skill.shared and in_place and (way.reads_nested or not skill.nested)
+            if not self.is_for(skill.scope, tool):
+                unwanted += [skill.name] * seen
+            elif not seen and way.path:
+                target = up + skill.folder.removeprefix(str(self.home.path))
+                yield Output(tool.name, "skills", "link", f"{folder}/{skill.name}", (), target)
+            elif not seen:
+                unreached.append(skill.name)
+        if unwanted:
+            text = f"it reads ~/.agents/skills by itself, so it also sees skills not meant for it: {some(unwanted)}"
+            yield Remark(tool.name, text, "a skill in ~/.agents/local/skills goes only to the tools it names", False)
+        if unreached:
+            yield Remark(tool.name, f"it has no folder for skills, so it does not list {some(unreached)}", "", False)
+        if self.skills:
+            yield from self._settings(tool, "skills")
+
+    def _command_files(self, tool: Tool, feature: str, layout: Layout | None) -> Wishes:
+        commands = [command for command in self._commands(feature) if self.is_for(command.scope, tool)]
+        if not layout:
+            if commands:
+                text = f"it has no {feature}, so it does not list {some(command.name for command in commands)}"
+                yield Remark(tool.name, text, "", False)
+            return
+        pattern, taken = self.home.show(layout.path), {}
+        if layout.path.name == "SKILL.md":
+            taken = {name: f"the skill {name}" for name in self.skills}
+        for command in commands:
+            if command.name in taken:
+                text = f"{command.path} is not among its {feature}, as {taken[command.name]} has that name"
+                yield Remark(tool.name, text, "rename one of them", False)
+                continue
+            taken[command.name] = command.path
+            command = self._without_scope(command)
+            kept = [field.lower() for field in layout.fields]
+            if lost := [key for key in _RESTRICTIONS if command.fields.get(key) and key not in kept]:
+                yield Remark(tool.name, f"it gets {command.path} without its `{'`, `'.join(lost)}`", "", False)
+            path = pattern.replace("{name}", command.name)
+            yield Output(tool.name, feature, "file", path, (), command_text(command, layout))
+
+    def _without_scope(self, command: Command) -> Command:
+        if command.scope.tools and not command.scope.among(self.known).tools:
+            return command
+        return command._replace(fields={key: value for key, value in command.fields.items() if key != "tools"})
+
+    def _server_entries(self, tool: Tool) -> Wishes:
+        settings = self._settings(tool, "mcp")
+        for name, server in self.servers.items():
+            if not (server.scope.has_tool(tool.name) and server.scope.has_machine(self.profiles)):
+                continue
+            try:
+                if not tool.mcp:
+                    raise InexpressibleError("its tool file names no place for servers")
+                entry = server_entry(server, tool.mcp, tool.name)
+            except InexpressibleError as error:
+                fix = "change the server, or leave this tool out of its `tools`"
+                yield Remark(tool.name, f"it does not get the server {name}: {error}", fix)
+            else:
+                yield from settings
+                yield Output(tool.name, "mcp", "key", self.home.show(tool.mcp.path), (*tool.mcp.key, name), entry)
+
+    def _grants(self, tool: Tool) -> Wishes:
+        grants = [setting for setting in tool.settings if setting.purpose == "grant"]
+        if tool.read_hint:
+            yield Remark(tool.name, "it asks before it reads the harness", tool.read_hint, False)
+        if grants and self.switches.grants:
+            yield from self._settings(tool, "grant")
+            text = f"may read the harness: {', '.join(map(_named, grants))} in {self.home.show(grants[0].path)}"
+            yield Remark(tool.name, text, "to turn off: `[render] grants = false` in harness.toml", False)
+        elif grants:
+            text = "it cannot read the harness from inside a project without asking"
+            yield Remark(tool.name, text, "remove `grants = false` from harness.toml", False)
+
+    def _settings(self, tool: Tool, purpose: str) -> Wishes:
+        for setting in tool.settings:
+            if setting.purpose == purpose:
+                path = self.home.show(setting.path)
+                form: Form = "element" if setting.element else "key" if setting.key else "file"
+                yield Output(tool.name, purpose, form, path, setting.key, setting.value)
+
+
+def _named(grant: Setting) -> str:
+    return f"{grant.key[-1]} {grant.value}" if grant.key else grant.path.name

@@ -1,0 +1,248 @@
+"""What a tool expects, as its tool file says it."""
+
+import os
+import re
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from agentharness.changes.files import Files
+from agentharness.config import Table
+from agentharness.home import LAUNCHER, Home
+
+PURPOSES = ("grant", "hook", "skills", "mcp")
+TRANSPORTS = ("stdio", "http", "sse")
+_CONFIG_ENDINGS = (".json", ".jsonc", ".toml", ".yaml", ".yml")
+
+
+class Dispatcher(NamedTuple):
+    path: Path
+    # Front matter that a new file must start with.
+    header: str
+    most_characters: int
+    # (pattern, replacement) for what the tool would misread: in prose only, and everywhere.
+    rewrite_prose: list[list[str]]
+    rewrite: list[list[str]]
+    # Patterns that make the tool drop the whole file.
+    rejects: tuple[str, ...]
+    shadowed_by: tuple[Path, ...]
+    also_loads: tuple[Path, ...]
+    follows_imports: bool
+
+
+class Skills(NamedTuple):
+    path: Path | None
+    reads_shared: bool
+    reads_nested: bool
+    also_reads: tuple[Path, ...]
+    # The faults, as `harness.skills` names them, for which this tool drops a skill.
+    drops: tuple[str, ...]
+    # How many characters of one description, and of all of them, reach the model. 0 is no limit.
+    most_characters: int
+    budget: int
+
+
+class Mcp(NamedTuple):
+    path: Path
+    key: tuple[str, ...]
+    # For each transport, the shapes of an entry. We write the first and read them all.
+    shapes: dict[str, list[dict[str, Any]]]
+    # How the tool names a variable, with NAME for the name. Empty if it cannot.
+    reference: str
+    # Variables that a stdio server gets only if its entry asks for them. None if it gets them all.
+    withholds: tuple[str, ...] | None
+
+
+class Layout(NamedTuple):
+    """How a tool keeps commands or subagents: one file each, at `path` with {name} filled in."""
+
+    path: Path
+    fields: tuple[str, ...]
+    constants: dict[str, Any]
+    # The key that holds the text in a TOML file.
+    body: str
+    arguments: str
+
+
+class Setting(NamedTuple):
+    """One thing to own: a key's value, an element of the array at that key, or with no key a whole file."""
+
+    purpose: str
+    path: Path
+    key: tuple[str, ...]
+    value: Any
+    element: bool
+
+
+class Tool(NamedTuple):
+    name: str
+    title: str
+    # The version of the real client that was seen sending our text to a model. Empty if none was.
+    verified: str
+    command: str
+    folder: Path
+    moved: bool
+    # What lets it read the harness, if a person has to do it.
+    read_hint: str
+    dispatcher: Dispatcher | None
+    skills: Skills
+    mcp: Mcp | None
+    commands: Layout | None
+    subagents: Layout | None
+    settings: tuple[Setting, ...]
+    # The tool file's values, for telling whether they changed.
+    values: dict[str, Any]
+
+
+class ToolReader:
+    """Turns a tool file into a `Tool`, with its paths as they are on this machine."""
+
+    def __init__(self, home: Home, files: Files, name: str, table: Table, remembered: str) -> None:
+        self.home, self.files, self.name, self.table = home, files, name, table
+        usual = table.get("folder", "")
+        if not usual.startswith(("~/", "/")):
+            raise table.error("folder", 'must name the tool\'s own folder, such as "~/.mytool"')
+        moved_by = table.table("moved_by")
+        places = [f"{home.env[key]}/{moved_by.get(key, '')}" for key in moved_by.values if home.env.get(key)]
+        place = next((place for place in [*places, remembered] if place.startswith(("~/", "/"))), "")
+        self.folder = home.expand(place or usual)
+        # Claude Code looks for .claude.json elsewhere even if the variable names the usual folder.
+        self.moved = bool(place) and (
+            self.folder != home.expand(usual) or "moved_path" in table.table("mcp").values
+        )
+
+    def read(self) -> Tool:
+        table = self.table
+        return Tool(
+            self.name,
+            table.get("title", self.name),
+            table.get("verified", ""),
+            table.get("command", ""),
+            self.folder,
+            self.moved,
+            table.get("read_hint", ""),
+            self._dispatcher(self._section("dispatcher")),
+            self._skills(self._section("skills")),
+            self._mcp(self._section("mcp")),
+            self._layout(self._section("commands")),
+            self._layout(self._section("subagents")),
+            tuple(map(self._setting, self._list_of_tables(table, "settings"))),
+            table.values,
+        )
+
+    def _section(self, key: str) -> Table:
+        """`dispatcher = "AGENTS.md"` is short for a table that holds only a path."""
+        value = self.table.values.get(key)
+        return (
+            Table({"path": value}, self.table.source, f"{key}.")
+            if isinstance(value, str)
+            else self.table.table(key)
+        )
+
+    def _list_of_tables(self, table: Table, key: str) -> list[Table]:
+        value = table.values.get(key, [])
+        items = value if isinstance(value, list) else [value]
+        return [table._replace(values={key: item}).table(key) for item in items]
+
+    def _paths(self, table: Table, key: str) -> tuple[Path, ...]:
+        return tuple(
+            self.home.expand(text if text.startswith("~/") else os.path.join(self.folder, text))
+            for text in table.strings(key)
+        )
+
+    def _path(self, table: Table) -> Path:
+        """Of several, the first that exists, or else the last."""
+        paths = self._paths(table, "moved_path" if self.moved and "moved_path" in table.values else "path")
+        if not paths:
+            raise table.error("path", "is missing")
+        return next((path for path in paths[:-1] if self.files.kind(path)), paths[-1])
+
+    def _config_path(self, table: Table) -> Path:
+        path = self._path(table)
+        if path.suffix not in _CONFIG_ENDINGS or not table.strings("key"):
+            raise table.error("path", "must be a JSON, TOML or YAML file, and go with a `key`")
+        return path
+
+    def _dispatcher(self, table: Table) -> Dispatcher | None:
+        if not table.values:
+            return None
+        return Dispatcher(
+            self._path(table),
+            table.get("header", ""),
+            table.get("most_characters", 0),
+            table.get("rewrite_prose", []),
+            table.get("rewrite", []),
+            table.strings("rejects"),
+            self._paths(table, "shadowed_by"),
+            self._paths(table, "also_loads"),
+            table.get("follows_imports", False),
+        )
+
+    def _skills(self, table: Table) -> Skills:
+        return Skills(
+            self._path(table) if "path" in table.values else None,
+            table.get("reads_shared", False) and not (self.moved and table.get("shared_moves", False)),
+            table.get("reads_nested", False),
+            self._paths(table, "also_reads"),
+            table.strings("drops"),
+            table.get("most_characters", 0),
+            table.get("budget", 0),
+        )
+
+    def _mcp(self, table: Table) -> Mcp | None:
+        if not table.values:
+            return None
+        shapes = {key: [shape.values for shape in self._list_of_tables(table, key)] for key in TRANSPORTS}
+        if not any(shapes.values()):
+            shapes["stdio"] = [{"command": "{command}", "args": "{args}", "env": "{env}"}]
+            shapes["http"] = [{"url": "{url}", "headers": "{headers}"}]
+        table = table._replace(values={"key": "mcpServers"} | table.values)
+        withholds = table.strings("withholds") if "withholds" in table.values else None
+        return Mcp(
+            self._config_path(table), table.strings("key"), shapes, table.get("reference", ""), withholds
+        )
+
+    def _layout(self, table: Table) -> Layout | None:
+        if not table.values:
+            return None
+        path = self._path(table)
+        return Layout(
+            path if "{name}" in str(path) else path / "{name}.md",
+            table.strings("fields", ("name", "description")),
+            table.get("constants", {}),
+            table.get("body", "prompt"),
+            table.get("arguments", "$ARGUMENTS"),
+        )
+
+    def _setting(self, table: Table) -> Setting:
+        if table.get("for", "") not in PURPOSES:
+            raise table.error("for", f"must be one of {', '.join(PURPOSES)}")
+        given = [key for key in ("text", "value", "add") if key in table.values]
+        if len(given) != 1:
+            raise table.error("value", "or `add` or `text` must be given, and only one of them")
+        path = self._path(table) if given == ["text"] else self._config_path(table)
+        value = table.get("text", "") if given == ["text"] else table.values[given[0]]
+        return Setting(
+            table.get("for", ""), path, table.strings("key"), self._filled(value), given == ["add"]
+        )
+
+    def _filled(self, value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: self._filled(item) for key, item in value.items()}
+        if isinstance(value, list):
+            return [self._filled(item) for item in value]
+        brief = f"~/{LAUNCHER} brief --agent {self.name}"
+        return value.replace("{brief}", brief) if isinstance(value, str) else value
+
+
+def check_patterns(table: Table) -> None:
+    """For the user's files only: compiling the patterns of ours would slow every start."""
+    if not isinstance(table.values.get("dispatcher"), dict):
+        return
+    section = table.table("dispatcher")
+    for key in ("rewrite", "rewrite_prose", "rejects"):
+        try:
+            for item in section.get(key, list[Any]()):
+                pattern, replacement = (item, "") if key == "rejects" else item
+                re.sub(pattern, replacement, "")
+        except (re.error, TypeError, ValueError) as error:
+            raise section.error(key, f"has a pattern that cannot be used: {error}") from None
