@@ -8,7 +8,9 @@ from agentharness.changes.plan import Plan
 from agentharness.cli.app import App, reports, writes
 from agentharness.operations.render import plan_render, plan_unrender
 
-_force = click.option("--force", is_flag=True, help="Overrule edits to rendered text, and keep a copy of them.")
+_force = click.option(
+    "--force", is_flag=True, help="Overrule edits to rendered text, and keep a copy of them."
+)
 
 
 @click.command()

@@ -38,5 +38,3 @@ def read_rule(path: str, text: str) -> Rule:
         body = f"For files that match {', '.join(f'`{pattern}`' for pattern in patterns)}:\n\n{body}"
     on_demand = "".join(filter(str.isalpha, note.string("load").lower())) == "ondemand"
     return Rule(path, note.string("description"), body, on_demand, Scope.of(note.strings))
-
-

@@ -76,10 +76,13 @@ def unsynced_text(home: Home, files: Files) -> list[Path]:
     return [
         path
         for path, tools, parts in dispatcher_texts(home, files)
-        if parts.outside.strip() not in ("", *(tool.dispatcher.header.strip() for tool in tools if tool.dispatcher))
+        if parts.outside.strip()
+        not in ("", *(tool.dispatcher.header.strip() for tool in tools if tool.dispatcher))
     ]
 
 
 def _usable_tools(home: Home, files: Files) -> list[Tool]:
     known = tool_names(home, files)
-    return list(load_tools(home, files, [name for name in Config.load(home, files).tools if name in known]).values())
+    return list(
+        load_tools(home, files, [name for name in Config.load(home, files).tools if name in known]).values()
+    )

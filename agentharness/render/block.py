@@ -27,7 +27,7 @@ class Parts(NamedTuple):
     def of(cls, data: bytes | None, source: str) -> "Parts":
         text = decode(data or b"")
         newline = "\r\n" if text.count("\r\n") * 2 > text.count("\n") else "\n"
-        markers = [found for found in _MARKER.finditer(text) if text[found.start() - 1 : found.start()] in "\r\n"]
+        markers = [m for m in _MARKER.finditer(text) if text[m.start() - 1 : m.start()] in "\r\n"]
         if not markers:
             return cls(text, None, "", "", newline)
         if [found[1] for found in markers] != ["begin", "end"]:

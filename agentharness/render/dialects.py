@@ -49,10 +49,16 @@ def server_table(entry: dict[str, Any], mcp: Mcp, tool: str) -> dict[str, Any] |
         return None
     best = max(max(0.0, score) for score, _, _ in fitting)
     transport, shape = next((t, s) for score, t, s in fitting if max(0.0, score) == best)
-    slots = {slot: _in_our_words(entry[key], mcp) for key, slot in shape.items() if _is_slot(slot) and key in entry}
+    slots = {
+        slot: _in_our_words(entry[key], mcp) for key, slot in shape.items() if _is_slot(slot) and key in entry
+    }
     argv = slots.get("{argv}") or [slots.get("{command}"), *slots.get("{args}", [])]
-    named = {name: f"${{{name}}}" for name in slots.get("{variables}", []) if name not in (mcp.withholds or ())}
-    headers = slots.get("{headers}", {}) | {k: f"${{{v}}}" for k, v in slots.get("{header_variables}", {}).items()}
+    named = {
+        name: f"${{{name}}}" for name in slots.get("{variables}", []) if name not in (mcp.withholds or ())
+    }
+    headers = slots.get("{headers}", {}) | {
+        k: f"${{{v}}}" for k, v in slots.get("{header_variables}", {}).items()
+    }
     if "{bearer}" in slots:
         headers["Authorization"] = f"Bearer ${{{slots['{bearer}']}}}"
     extra = {key: value for key, value in entry.items() if key not in shape and value is not None}
@@ -76,7 +82,9 @@ def command_text(command: Command, layout: Layout) -> str:
     fields = {key: ours.get(key, value) for key, value in given.items()} | layout.constants
     body = command.text.replace("$ARGUMENTS", layout.arguments) + "\n"
     if layout.path.suffix == ".toml":
-        return "".join(f"{key} = {_quoted(v)}\n" for key, v in (fields | {layout.body: body}).items() if v is not None)
+        return "".join(
+            f"{key} = {_quoted(v)}\n" for key, v in (fields | {layout.body: body}).items() if v is not None
+        )
     header = "".join(f"{key}: {_quoted(value)}\n" for key, value in fields.items() if value is not None)
     return f"---\n{header}---\n{body}" if header else body
 
@@ -103,7 +111,11 @@ def _http_slots(server: Server, mcp: Mcp, shape: dict[str, Any]) -> dict[str, An
             raise InexpressibleError(f"some tools would run or expand {where}; write variables as ${{NAME}}")
         return re.sub(REFERENCE, lambda found: mcp.reference.replace("NAME", found[1]), text)
 
-    slots: dict[str, Any] = {"{url}": translated(server.url, "its URL"), "{headers}": {}, "{header_variables}": {}}
+    slots: dict[str, Any] = {
+        "{url}": translated(server.url, "its URL"),
+        "{headers}": {},
+        "{header_variables}": {},
+    }
     for header, text in server.headers.items():
         named = re.fullmatch(rf"(Bearer )?\$\{{{_NAME}\}}", text)
         if named and named[1] and header.lower() == "authorization" and "{bearer}" in shape.values():

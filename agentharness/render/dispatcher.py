@@ -58,13 +58,17 @@ class Drafter:
         self._present += [name for name in folders if _holds_anything(files, f"{home.harness}/{name}")]
         teams = config.shared.table("teams").tables()
         moved = config.local.table("teams")
-        self._teams = {name: moved.table(name).get("path", team.get("path", "")) for name, team in teams.items()}
+        self._teams = {
+            name: moved.table(name).get("path", team.get("path", "")) for name, team in teams.items()
+        }
 
     def draft(self, tools: Sequence[Tool], outside: str, earlier: Draft | None) -> Draft:
         """For the tools that share one file, beside the user's own text in it."""
         forms = [tool.dispatcher for tool in tools if tool.dispatcher]
         picky = any(form.most_characters or form.rejects for form in forms)
-        inputs = digest(repr([self._fingerprint, [(tool.name, tool.values) for tool in tools], picky and outside]))
+        inputs = digest(
+            repr([self._fingerprint, [(tool.name, tool.values) for tool in tools], picky and outside])
+        )
         if earlier and earlier.inputs == inputs:
             return earlier
         text, remarks = _Fitting(self, tools, forms, outside).fit()
@@ -78,7 +82,13 @@ class Drafter:
         program = [f"{ours}/{TEMPLATE}", __file__, inline.__file__, rules.__file__]
         paths = [*self._rules, *self._workflows, *self._projects, *templates]
         contents = [(path.removeprefix(str(self.home.path)), self.files.read(path)) for path in paths]
-        settings = [self.config.profiles, Switches.of(self.config), self._teams, self._present, sorted(this_system())]
+        settings = [
+            self.config.profiles,
+            Switches.of(self.config),
+            self._teams,
+            self._present,
+            sorted(this_system()),
+        ]
         return digest(repr([contents, settings, [self.files.read(path) for path in program]]))
 
     def _read(self, paths: list[str]) -> list[Rule]:
@@ -99,19 +109,26 @@ class Drafter:
         from agentharness.harness.projects import load_projects
 
         return [
-            (self.home.show(project.overview), ", ".join(filter(None, [project.description, *project.paths[:1]])))
+            (
+                self.home.show(project.overview),
+                ", ".join(filter(None, [project.description, *project.paths[:1]])),
+            )
             for project in load_projects(self.home, self.files)
         ]
 
     def fill(self, **values: Any) -> str:
-        text = fill_template(self.home, self.files, TEMPLATE, present=self._present, teams=self._teams, **values)
+        text = fill_template(
+            self.home, self.files, TEMPLATE, present=self._present, teams=self._teams, **values
+        )
         return defused(text).strip("\n") + "\n"
 
 
 class _Fitting:
     """Brings the text into a form that its tools keep whole."""
 
-    def __init__(self, drafter: Drafter, tools: Sequence[Tool], forms: list[Dispatcher], outside: str) -> None:
+    def __init__(
+        self, drafter: Drafter, tools: Sequence[Tool], forms: list[Dispatcher], outside: str
+    ) -> None:
         self.drafter, self.tools, self.forms, self.outside = drafter, tools, forms, outside
         self.remarks: list[Remark] = []
 
@@ -122,8 +139,8 @@ class _Fitting:
         routed = [rule for rule in always if self._rejected(rule.text)]
         for rule in routed:
             self._remark(
-                f"its scanner would drop the whole dispatcher over {self._rejected(rule.text)!r} in {rule.path},"
-                " so the model is sent to read that file",
+                f"its scanner would drop the whole dispatcher over {self._rejected(rule.text)!r}"
+                f" in {rule.path}, so the model is sent to read that file",
                 "reword it",
             )
         limit = min((form.most_characters for form in self.forms if form.most_characters), default=0)
@@ -136,8 +153,9 @@ class _Fitting:
                 too_long.append(fitting.pop())
                 text = self._text(always, routed + too_long, on_demand)
             outcome = f"the model is sent to read {some(rule.path for rule in too_long)}"
+            outcome = "some of it is lost" if len(text) > room else outcome
             self._remark(
-                f"it cuts its dispatcher at {limit:,} characters, so {'some is lost' if len(text) > room else outcome}",
+                f"it cuts its dispatcher at {limit:,} characters, so {outcome}",
                 "shorten the text, or mark rules `load: on-demand`",
             )
         if phrase := self._rejected(self.outside + text):
@@ -153,7 +171,9 @@ class _Fitting:
             if wanting == names:
                 chosen.append(rule)
             elif wanting:
-                text = f"{rule.path} is left out, as {' and '.join(names)} share one dispatcher through a link"
+                text = (
+                    f"{rule.path} is left out, as {' and '.join(names)} share one dispatcher through a link"
+                )
                 self.remarks.append(Remark(wanting[0], text, "give each tool a file of its own"))
             elif unknown := [name for name in rule.scope.tools if name not in known]:
                 text = f"{rule.path} is left out: its `tools` has {some(unknown)}, which names no tool"
@@ -163,7 +183,9 @@ class _Fitting:
     def _text(self, always: list[Rule], routed: list[Rule], on_demand: list[tuple[str, str]]) -> str:
         names = [tool.name for tool in self.tools]
         switches = Switches.of(self.drafter.config)
-        hooked = switches.hooks and all(any(s.purpose == "hook" for s in tool.settings) for tool in self.tools)
+        hooked = switches.hooks and all(
+            any(s.purpose == "hook" for s in tool.settings) for tool in self.tools
+        )
         flows = [flow for flow in self.drafter.workflows if all(map(flow.scope.has_tool, names))]
         away = {rule.path for rule in routed}
         return self.drafter.fill(
@@ -205,7 +227,9 @@ class _Fitting:
         """The words over which a tool would drop the file."""
         patterns = [pattern for form in self.forms for pattern in form.rejects]
         text = normalize("NFKC", text) if patterns else text
-        return next((found[0][:40] for pattern in patterns if (found := re.search(pattern, text, re.I))), None)
+        return next(
+            (found[0][:40] for pattern in patterns if (found := re.search(pattern, text, re.I))), None
+        )
 
     def _remark(self, text: str, fix: str) -> None:
         self.remarks.append(Remark(self.tools[0].name, text, fix))

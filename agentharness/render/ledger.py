@@ -37,7 +37,12 @@ class Ledger(NamedTuple):
     def save(self, home: Home, files: Files) -> Edit:
         if not any(self):
             return files.remove(ledger_path(home))
-        stored = {"format": FORMAT, "outputs": self.outputs, "made": sorted(self.made), "said": sorted(self.said)}
+        stored = {
+            "format": FORMAT,
+            "outputs": self.outputs,
+            "made": sorted(self.made),
+            "said": sorted(self.said),
+        }
         return files.write(ledger_path(home), json.dumps(stored), mode=0o600)
 
 
@@ -46,4 +51,6 @@ def ledger_path(home: Home) -> Path:
 
 
 def digest(data: str | bytes) -> str:
-    return hashlib.sha256(data.encode("utf-8", "surrogatepass") if isinstance(data, str) else data).hexdigest()[:16]
+    return hashlib.sha256(
+        data.encode("utf-8", "surrogatepass") if isinstance(data, str) else data
+    ).hexdigest()[:16]

@@ -14,7 +14,7 @@ class Output(NamedTuple):
     # As shown, with `~`, so that a ledger stays true in a home that has moved.
     path: str
     key: tuple[str, ...]
-    # A block's `Draft` as a dict, a file's text (in the ledger, its digest), a link's target, a config's value.
+    # A block's `Draft` as a dict, a file's text (its digest in the ledger), a link's target or a key's value.
     value: Any
 
 

@@ -33,7 +33,9 @@ def last_draft(outputs: Iterable[Output], tool: str) -> Draft | None:
     return None
 
 
-def own_blocks(work: Reconciler, drafter: Drafter | None, tools: Iterable[Tool], earlier: list[Output]) -> None:
+def own_blocks(
+    work: Reconciler, drafter: Drafter | None, tools: Iterable[Tool], earlier: list[Output]
+) -> None:
     groups = by_dispatcher(work.files, tools)
     for group in groups.values():
         with work.attempt(output for output in earlier if output.tool in [tool.name for tool in group]):
@@ -60,11 +62,18 @@ def _write(work: Reconciler, drafter: Drafter, tools: list[Tool], last: Draft | 
         gap = "" if not parts.before else parts.newline * (1 if before.endswith("\n") else 2)
         parts = parts._replace(before=before + gap)
     draft = drafter.draft(tools, parts.outside, last)
-    outputs = [Output(name, "dispatcher", "block", work.home.show(forms[name].path), (), draft._asdict()) for name in forms]
+    outputs = [
+        Output(name, "dispatcher", "block", work.home.show(forms[name].path), (), draft._asdict())
+        for name in forms
+    ]
     if not parts.holds(draft.text):
         if parts.block and parts.edited and seal_of(parts.block) != seal_of(draft.text):
-            work.overrule_edit(outputs[0], f"the block in {shown}", _diff(last.text if last else draft.text, parts.block))
-        work.change(outputs[0], work.files.write(form.path, encode_like(parts.around(draft.text), data or b"")))
+            work.overrule_edit(
+                outputs[0], f"the block in {shown}", _diff(last.text if last else draft.text, parts.block)
+            )
+        work.change(
+            outputs[0], work.files.write(form.path, encode_like(parts.around(draft.text), data or b""))
+        )
         work.changed_tools |= forms.keys()
         if parts.block is None:
             work.made -= {entry for entry in work.made if entry[0] == shown and entry[1:]}
@@ -79,12 +88,16 @@ def _remove(work: Reconciler, output: Output, place: Path) -> None:
     parts = Parts.of(data, output.path)
     if data and parts.block is not None:
         if parts.edited:
-            work.overrule_edit(output, f"the block in {output.path}", _diff(output.value["text"], parts.block))
+            work.overrule_edit(
+                output, f"the block in {output.path}", _diff(output.value["text"], parts.block)
+            )
         added = next((entry[1] for entry in work.made if entry[0] == output.path and any(entry[1:])), "")
         before = parts.before.removesuffix(added)
         rest = (parts.before if parts.after and not before.endswith("\n") else before) + parts.after
         ours = not rest.strip() and (output.path,) in work.made
-        work.change(output, work.files.remove(place) if ours else work.files.write(place, encode_like(rest, data)))
+        work.change(
+            output, work.files.remove(place) if ours else work.files.write(place, encode_like(rest, data))
+        )
     work.made -= {entry for entry in work.made if entry[0] == output.path}
 
 

@@ -31,7 +31,9 @@ def own_files(work: Reconciler, wanted: list[Output], earlier: list[Output]) -> 
         last = recorded.get(path)
         if path.startswith(harness):
             text = f"its {output.purpose} are not all there, as their folder is a link into the harness"
-            work.remarks.append(Remark(output.tool, text, f"make {output.path.rpartition('/')[0]} a real folder", False))
+            work.remarks.append(
+                Remark(output.tool, text, f"make {output.path.rpartition('/')[0]} a real folder", False)
+            )
             continue
         with work.attempt([last] if last else []):
             (_link if output.form == "link" else _write)(work, output, path, last)

@@ -34,7 +34,9 @@ def _own_config(work: Reconciler, place: Path, wanted: list[Output], earlier: li
         with work.attempt([output]):
             _drop(work, config, output)
     if recorded:
-        for entry in sorted((entry for entry in work.made if entry[0] == first.path and entry[1:]), reverse=True):
+        for entry in sorted(
+            (entry for entry in work.made if entry[0] == first.path and entry[1:]), reverse=True
+        ):
             if config.get(entry[1:]) in ({}, [], MISSING):
                 config.drop(entry[1:])
                 work.made.remove(entry)
@@ -83,7 +85,11 @@ def _update(work: Reconciler, config: ConfigFile, output: Output, last: Output) 
     """Leaf by leaf, so that what the tool or the user added under our key stays."""
     old, new = dict(leaves(last.value)), dict(leaves(output.value))
     present = config.get(output.key)
-    edited = [key for key in old | new if value_at(present, key) not in (old.get(key, MISSING), new.get(key, MISSING))]
+    edited = [
+        key
+        for key in old | new
+        if value_at(present, key) not in (old.get(key, MISSING), new.get(key, MISSING))
+    ]
     if edited:
         # Names only: a tool may have put a secret's value in place of our reference.
         work.overrule_edit(output, _named(output), [f"changed: {'.'.join(map(str, key))}" for key in edited])
@@ -98,7 +104,9 @@ def _update(work: Reconciler, config: ConfigFile, output: Output, last: Output) 
 def _drop(work: Reconciler, config: ConfigFile, output: Output) -> None:
     present = config.get(output.key)
     if output.form == "element":
-        if isinstance(present, list) and (found := [i for i, e in enumerate(present) if contains(e, output.value)]):
+        if isinstance(present, list) and (
+            found := [i for i, e in enumerate(present) if contains(e, output.value)]
+        ):
             config.drop((*output.key, found[-1]))
     elif contains(present, output.value):
         # What was added to a server cannot stay without it: a tool refuses a server with no command.

@@ -36,7 +36,9 @@ class Reconciler:
             folder = folder.parent
         # Found out now, it costs this one file; found out by the applier, the whole operation.
         if folder.exists() and not (folder.is_dir() and os.access(folder, os.W_OK)):
-            hint = "make it a writable folder, or stop rendering for that tool with `agentharness tool remove`"
+            hint = (
+                "make it a writable folder, or stop rendering for that tool with `agentharness tool remove`"
+            )
             raise HarnessError(f"{output.path} cannot be written, because of {self.home.show(folder)}", hint)
         self.plan.changes.append(edit)
         self.changed_tools.add(output.tool)

@@ -43,7 +43,9 @@ def reconcile(home: Home, files: Files, config: Config | None, *, force: bool = 
     remarks = {digest(str(remark)): str(remark) for remark in work.remarks}
     work.plan.notes += [text for mark, text in remarks.items() if mark not in ledger.said]
     work.plan.problems = list({str(problem): problem for problem in work.plan.problems}.values())
-    work.plan += Plan([Ledger(work.owned, work.made if work.owned else set(), set(remarks)).save(home, files)])
+    work.plan += Plan(
+        [Ledger(work.owned, work.made if work.owned else set(), set(remarks)).save(home, files)]
+    )
     if config:
         work.plan += _remember_folders(home, files, config, tools)
     return work
@@ -63,6 +65,11 @@ def _remember_folders(home: Home, files: Files, config: Config, tools: list[Tool
     }
     if not moved:
         return Plan()
-    edit = edit_toml(home, files, home.local_config, lambda local: local.setdefault("folders", {}).update(moved))
+    edit = edit_toml(
+        home, files, home.local_config, lambda local: local.setdefault("folders", {}).update(moved)
+    )
     where = home.show(home.local_config)
-    return Plan([edit], notes=[f"{name}: its folder is {path}; {where} remembers that" for name, path in moved.items()])
+    return Plan(
+        [edit],
+        notes=[f"{name}: its folder is {path}; {where} remembers that" for name, path in moved.items()],
+    )

@@ -47,7 +47,9 @@ class Wanted:
         return load_servers(self.home, self.files)
 
     def is_for(self, scope: Scope, tool: Tool) -> bool:
-        return not any(scope) or (scope.among(self.known).has_tool(tool.name) and scope.has_machine(self.profiles))
+        return not any(scope) or (
+            scope.among(self.known).has_tool(tool.name) and scope.has_machine(self.profiles)
+        )
 
     def _skill_links(self, tool: Tool) -> Wishes:
         way, unreached, unwanted = tool.skills, [], []
@@ -67,10 +69,14 @@ class Wanted:
             elif not seen:
                 unreached.append(skill.name)
         if unwanted:
-            text = f"it reads ~/.agents/skills by itself, so it also sees skills not meant for it: {some(unwanted)}"
-            yield Remark(tool.name, text, "a skill in ~/.agents/local/skills goes only to the tools it names", False)
+            text = f"it reads ~/.agents/skills by itself, so it also sees {some(unwanted)}, meant for others"
+            yield Remark(
+                tool.name, text, "a skill in ~/.agents/local/skills goes only to the tools it names", False
+            )
         if unreached:
-            yield Remark(tool.name, f"it has no folder for skills, so it does not list {some(unreached)}", "", False)
+            yield Remark(
+                tool.name, f"it has no folder for skills, so it does not list {some(unreached)}", "", False
+            )
         if self.skills:
             yield from self._settings(tool, "skills")
 
@@ -78,7 +84,9 @@ class Wanted:
         commands = [command for command in self._commands(feature) if self.is_for(command.scope, tool)]
         if not layout:
             if commands:
-                text = f"it has no {feature}, so it does not list {some(command.name for command in commands)}"
+                text = (
+                    f"it has no {feature}, so it does not list {some(command.name for command in commands)}"
+                )
                 yield Remark(tool.name, text, "", False)
             return
         pattern, taken = self.home.show(layout.path), {}
@@ -93,14 +101,18 @@ class Wanted:
             command = self._without_scope(command)
             kept = [field.lower() for field in layout.fields]
             if lost := [key for key in _RESTRICTIONS if command.fields.get(key) and key not in kept]:
-                yield Remark(tool.name, f"it gets {command.path} without its `{'`, `'.join(lost)}`", "", False)
+                yield Remark(
+                    tool.name, f"it gets {command.path} without its `{'`, `'.join(lost)}`", "", False
+                )
             path = pattern.replace("{name}", command.name)
             yield Output(tool.name, feature, "file", path, (), command_text(command, layout))
 
     def _without_scope(self, command: Command) -> Command:
         if command.scope.tools and not command.scope.among(self.known).tools:
             return command
-        return command._replace(fields={key: value for key, value in command.fields.items() if key != "tools"})
+        return command._replace(
+            fields={key: value for key, value in command.fields.items() if key != "tools"}
+        )
 
     def _server_entries(self, tool: Tool) -> Wishes:
         settings = self._settings(tool, "mcp")
@@ -116,7 +128,9 @@ class Wanted:
                 yield Remark(tool.name, f"it does not get the server {name}: {error}", fix)
             else:
                 yield from settings
-                yield Output(tool.name, "mcp", "key", self.home.show(tool.mcp.path), (*tool.mcp.key, name), entry)
+                yield Output(
+                    tool.name, "mcp", "key", self.home.show(tool.mcp.path), (*tool.mcp.key, name), entry
+                )
 
     def _grants(self, tool: Tool) -> Wishes:
         grants = [setting for setting in tool.settings if setting.purpose == "grant"]
@@ -124,7 +138,9 @@ class Wanted:
             yield Remark(tool.name, "it asks before it reads the harness", tool.read_hint, False)
         if grants and self.switches.grants:
             yield from self._settings(tool, "grant")
-            text = f"may read the harness: {', '.join(map(_named, grants))} in {self.home.show(grants[0].path)}"
+            text = (
+                f"may read the harness: {', '.join(map(_named, grants))} in {self.home.show(grants[0].path)}"
+            )
             yield Remark(tool.name, text, "to turn off: `[render] grants = false` in harness.toml", False)
         elif grants:
             text = "it cannot read the harness from inside a project without asking"

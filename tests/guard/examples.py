@@ -18,7 +18,36 @@ _ALPHABETS = {
     "x": "x",
     "0": "0",
 }
-_WORDS = ["amber", "anchor", "badger", "basket", "candle", "canyon", "dolphin", "ember", "falcon", "garlic", "harbor", "island", "jacket", "kettle", "lantern", "maple", "nectar", "orchid", "pepper", "quartz", "river", "saddle", "timber", "umbrella", "velvet", "walnut", "yellow", "zebra"]
+_WORDS = [
+    "amber",
+    "anchor",
+    "badger",
+    "basket",
+    "candle",
+    "canyon",
+    "dolphin",
+    "ember",
+    "falcon",
+    "garlic",
+    "harbor",
+    "island",
+    "jacket",
+    "kettle",
+    "lantern",
+    "maple",
+    "nectar",
+    "orchid",
+    "pepper",
+    "quartz",
+    "river",
+    "saddle",
+    "timber",
+    "umbrella",
+    "velvet",
+    "walnut",
+    "yellow",
+    "zebra",
+]
 
 
 def made_up(template, seed=0):

@@ -47,7 +47,7 @@ class ConfigFile:
         if self.get(key) != value:
             if isinstance(parent, list) and key[-1] == len(parent):
                 parent.append(None)
-            parent[key[-1]] = deepcopy(value)  # type: ignore[index]
+            parent[key[-1]] = deepcopy(value)
             self._follow(key)
 
     def drop(self, key: Key) -> None:
@@ -73,7 +73,9 @@ class ConfigFile:
 
     def _follow(self, key: Key, dropped: bool = False) -> None:
         try:
-            self._text = self._syntax.edited(self._text, key, MISSING if dropped else self.get(key), self.values)
+            self._text = self._syntax.edited(
+                self._text, key, MISSING if dropped else self.get(key), self.values
+            )
         except (ValueError, LookupError, TypeError):
             raise self._unsafe() from None
         self._changed = True

@@ -42,7 +42,11 @@ def edited(text: str, key: Key, value: Any, _: object) -> str:
     indented = re.search(r'\n([ \t]+)"', strict)
     unit = indented[1] if indented else "  "
     if member:
-        return text[: member.value_start] + _dumped(value, unit, _indent(text, member.start)) + text[member.end :]
+        return (
+            text[: member.value_start]
+            + _dumped(value, unit, _indent(text, member.start))
+            + text[member.end :]
+        )
     label = f"{json.dumps(key[-1], ensure_ascii=False)}: " if isinstance(key[-1], str) else ""
     end = len(text[:closing].rstrip())
     if members and "\n" not in text[opening:closing]:
@@ -60,7 +64,9 @@ def edited(text: str, key: Key, value: Any, _: object) -> str:
     return f"{text[:last]},{text[last:end]}{new}{text[end:]}"
 
 
-def _removed(text: str, bare: str, members: list[_Member], member: _Member, opening: int, closing: int) -> str:
+def _removed(
+    text: str, bare: str, members: list[_Member], member: _Member, opening: int, closing: int
+) -> str:
     following = _skip(bare, member.end)
     cuts = []
     if bare[following] == ",":

@@ -37,7 +37,9 @@ def _edit(lines: list[str], node: Any, key: Key, values: Any) -> None:
     """Goes down the block mappings as far as the key leads, and writes the entry there again."""
     if isinstance(node, yaml.CollectionNode) and node.flow_style:
         start, end = node.start_mark, node.end_mark
-        flow = yaml.safe_dump(values, default_flow_style=True, sort_keys=False, allow_unicode=True, width=_WIDTH)
+        flow = yaml.safe_dump(
+            values, default_flow_style=True, sort_keys=False, allow_unicode=True, width=_WIDTH
+        )
         old = lines[start.line : end.line + 1]
         if len(old) > 1 and any(re.search(r"(^|\s)#", line) for line in old[:-1]):
             raise ValueError("the comments would be lost")
@@ -51,7 +53,11 @@ def _edit(lines: list[str], node: Any, key: Key, values: Any) -> None:
         nested = entries and column
         end = _end_of(lines, entries[-1][0].start_mark.line, column) if nested else len(lines)
         lines[end:end] = _entry(key[0], value, column)
-    elif key[1:] and isinstance(child, yaml.CollectionNode) and (child.flow_style or (value and child.id == "mapping")):
+    elif (
+        key[1:]
+        and isinstance(child, yaml.CollectionNode)
+        and (child.flow_style or (value and isinstance(child, yaml.MappingNode)))
+    ):
         _edit(lines, child, key[1:], value)
     else:
         start = name.start_mark.line
