@@ -75,11 +75,11 @@ class Git:
 
     def resolve(self, revision: str) -> str | None:
         """The commit that a name stands for."""
-        if self.git_dir and revision.startswith("refs/"):
+        if self.git_dir and revision.startswith(("refs/heads/", "refs/remotes/")):
             # Importing GitPython costs more than all the rest of a quick command.
-            with suppress(OSError):
-                if re.fullmatch(r"[0-9a-f]{40}\n", loose := (self.git_dir / revision).read_text()):
-                    return loose.strip()
+            stored = _stored_ref(self.git_dir, revision)
+            if re.fullmatch(r"[0-9a-f]{40}|", stored) and not (self.git_dir / "reftable").exists():
+                return stored or None
         found = self.attempt("rev-parse", "-q", "--verify", "--end-of-options", f"{revision}^{{commit}}")
         return None if found.status else found.output.decode().strip()
 
@@ -146,6 +146,15 @@ class Git:
 def without_credentials(text: str) -> str:
     """A URL, or text that holds URLs, less any password or token."""
     return re.sub(r"(?i)\b(https?://)[^/\s]*@", r"\1", re.sub(r"(://[^/\s:@]*):[^/\s]*@", r"\1@", text))
+
+
+def _stored_ref(git_dir: Path, name: str) -> str:
+    with suppress(OSError):
+        return (git_dir / name).read_text().strip()
+    with suppress(OSError):
+        if packed := re.search(rf"(?m)^(\w+) {re.escape(name)}$", (git_dir / "packed-refs").read_text()):
+            return packed[1]
+    return ""
 
 
 def _readable(complaint: bytes) -> str:

@@ -1,6 +1,7 @@
 """Moves the repo's branch, and keeps its index in step so that plain git works too."""
 
 import time
+from contextlib import suppress
 from pathlib import Path
 
 from agentharness.changes.record import RefStep
@@ -9,6 +10,8 @@ from agentharness.home import Home
 
 BRANCH = "refs/heads/main"
 REMOTE_BRANCH = "refs/remotes/origin/main"
+# The branch's `ls-tree`, with the commit's id before and after it. With it, `status` needs no git.
+LISTING = "agentharness/listing"
 _NO_COMMIT = "0" * 40
 
 
@@ -40,3 +43,8 @@ def align_index(home: Home, ref: RefStep) -> None:
         work_tree = {"GIT_WORK_TREE": str(home.path)}
         if paths := git.run("ls-files", "-z", "--", *ref.unread, env=work_tree):
             git.run("update-index", "--skip-worktree", "-z", "--stdin", stdin=paths, env=work_tree)
+    if ref.new:
+        draft = home.repo / f"{LISTING}.draft"
+        with suppress(OSError):
+            draft.write_bytes(ref.new.encode() + git.run("ls-tree", "-r", "-z", ref.new) + ref.new.encode())
+            draft.replace(home.repo / LISTING)

@@ -1,0 +1,94 @@
+"""Three-way merge of lines. Unlike git's, it lets edits to neighbouring lines through."""
+
+from collections.abc import Iterator
+from difflib import SequenceMatcher
+from typing import NamedTuple
+
+from agentharness.text import decode, encode_like, encoding_of, is_binary
+
+# Past this, comparing line by line is too slow, and the whole changed stretch counts as one edit.
+_MOST_LINES = 20_000
+
+
+class Clash(NamedTuple):
+    mine: list[str]
+    theirs: list[str]
+
+
+class _Hunk(NamedTuple):
+    start: int
+    end: int
+    side: int
+    lines: list[str]
+
+
+def merge_lines(base: bytes, mine: bytes, theirs: bytes, side: str | None = None) -> bytes | None:
+    """None if the edits clash or are not text. `side` settles clashes: mine, theirs, or markers for both."""
+    wide = {encoding_of(data) for data in (base, mine, theirs) if b"\0" in data}
+    if any(map(is_binary, (base, mine, theirs))) or (wide and {encoding_of(mine), encoding_of(theirs)} != wide):
+        return None
+    texts = [decode(data) if wide else data.decode("latin-1") for data in (base, mine, theirs)]
+    merged: list[str] = []
+    for piece in _pieces(*map(_split, texts)):
+        if not isinstance(piece, Clash):
+            merged += piece
+        elif side == "markers":
+            merged += ["<<<<<<< mine\n", *piece.mine, "=======\n", *piece.theirs, ">>>>>>> theirs\n"]
+        elif side:
+            merged += piece.mine if side == "mine" else piece.theirs
+        else:
+            return None
+    text = "".join(line if line.endswith("\n") else f"{line}\n" for line in merged[:-1]) + "".join(merged[-1:])
+    return encode_like(text, mine) if wide else text.encode("latin-1")
+
+
+def _split(text: str) -> list[str]:
+    *whole, rest = text.split("\n")
+    return [f"{line}\n" for line in whole] + [rest] * bool(rest)
+
+
+def _pieces(base: list[str], mine: list[str], theirs: list[str]) -> Iterator[list[str] | Clash]:
+    groups: list[list[_Hunk]] = []
+    for hunk in sorted([*_hunks(base, mine, 0), *_hunks(base, theirs, 1)]):
+        if groups and any(_collide(earlier, hunk) for earlier in groups[-1]):
+            groups[-1].append(hunk)
+        else:
+            groups.append([hunk])
+    done = 0
+    for group in groups:
+        start, end = group[0].start, max(hunk.end for hunk in group)
+        yield base[done:start]
+        ours, other = (_applied(base, start, end, [h for h in group if h.side == side]) for side in (0, 1))
+        yield group[0].lines if len(group) == 1 else ours if ours == other else Clash(ours, other)
+        done = end
+    yield base[done:]
+
+
+def _collide(earlier: _Hunk, later: _Hunk) -> bool:
+    if later.start != earlier.end:
+        return later.start < earlier.end
+    # Side by side, they clash only if their order is unknown or they would repeat a line.
+    return earlier.start == later.end or any(line.strip() for line in set(earlier.lines) & set(later.lines))
+
+
+def _applied(base: list[str], start: int, end: int, hunks: list[_Hunk]) -> list[str]:
+    lines = []
+    for hunk in hunks:
+        lines += base[start : hunk.start] + hunk.lines
+        start = hunk.end
+    return lines + base[start:end]
+
+
+def _hunks(base: list[str], edited: list[str], side: int) -> Iterator[_Hunk]:
+    head, tail, shortest = 0, 0, min(len(base), len(edited))
+    while head < shortest and base[head] == edited[head]:
+        head += 1
+    while head + tail < shortest and base[-1 - tail] == edited[-1 - tail]:
+        tail += 1
+    old, new = base[head : len(base) - tail], edited[head : len(edited) - tail]
+    if len(old) + len(new) > _MOST_LINES:
+        yield _Hunk(head, head + len(old), side, new)
+        return
+    for tag, old_start, old_end, new_start, new_end in SequenceMatcher(None, old, new).get_opcodes():
+        if tag != "equal":
+            yield _Hunk(head + old_start, head + old_end, side, new[new_start:new_end])

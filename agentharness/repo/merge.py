@@ -1,0 +1,135 @@
+"""Three-way merge of trees, path by path and away from the home."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from agentharness.repo.configs import is_broken, merge_toml
+from agentharness.repo.lines import merge_lines
+from agentharness.repo.message import SKELETON_TRAILER
+from agentharness.repo.store import Repo
+from agentharness.repo.tree import EXECUTABLE, Entry, Tree, clashes, differences, named_by, with_entry
+
+# "mine", "theirs", or the content that the user edited.
+Choice = str | bytes
+
+
+class Conflict(NamedTuple):
+    reason: str
+    base: Entry | None = None
+    mine: Entry | None = None
+    theirs: Entry | None = None
+
+
+class Merged(NamedTuple):
+    tree: Tree
+    conflicts: dict[str, Conflict]
+
+
+def merge_trees(repo: Repo, base: Tree, mine: Tree, theirs: Tree, choices: Mapping[str, Choice]) -> Merged:
+    base, mine, theirs = dict(base), dict(mine), dict(theirs)
+    _follow_renames(base, mine, theirs)
+    _follow_renames(base, theirs, mine)
+    tree, conflicts = dict(mine), {}
+    for path in differences(base, theirs):
+        old, ours, other = base.get(path), mine.get(path), theirs.get(path)
+        if ours in (old, other):
+            with_entry(tree, path, other)
+        elif merged := _merge_file(repo, path, old, ours, other, None):
+            tree[path] = merged
+        elif isinstance(choice := choices.get(path), bytes):
+            tree[path] = repo.hold(choice, executable=EXECUTABLE in (e.mode for e in (ours, other) if e))
+        elif choice:
+            whole = ours if choice == "mine" else other
+            with_entry(tree, path, _merge_file(repo, path, old, ours, other, choice) or whole)
+        else:
+            with_entry(tree, path, ours or other)
+            conflicts[path] = Conflict(_reason(old, ours, other), old, ours, other)
+    for names in clashes(tree):
+        _settle_clash(names, tree, conflicts, {"mine": mine, "theirs": theirs}, choices)
+    return Merged(tree, conflicts)
+
+
+def joining_base(repo: Repo, mine: str, theirs: str) -> Tree:
+    """A base for histories with none in common, by which an untouched skeleton file yields to an edited one."""
+    (my_skeleton, my_tree), (their_skeleton, their_tree) = (_skeleton(repo, tip) for tip in (mine, theirs))
+    base = {}
+    for path in my_skeleton.keys() | their_skeleton.keys():
+        ours, other = my_skeleton.get(path), their_skeleton.get(path)
+        if ours and ours == my_tree.get(path) and (other or path in their_tree):
+            base[path] = ours
+        elif other and (ours == other or (other == their_tree.get(path) and path in my_tree)):
+            base[path] = other
+    return base
+
+
+def _skeleton(repo: Repo, tip: str) -> tuple[Tree, Tree]:
+    skeleton = {}
+    for record in repo.git.text("log", "-z", "--format=%H%n%B", f"--grep=^{SKELETON_TRAILER}", tip).split("\0"):
+        commit, *lines = record.split("\n")
+        laid_down = repo.tree(commit)
+        paths = (line.removeprefix(SKELETON_TRAILER) for line in lines if line.startswith(SKELETON_TRAILER))
+        skeleton |= {path: laid_down[path] for path in paths if path in laid_down}
+    return skeleton, repo.tree(tip)
+
+
+def _follow_renames(base: Tree, mover: Tree, editor: Tree) -> None:
+    """Where one side moved a file unchanged and the other edited it, the edit goes with the file."""
+    arrivals: dict[str, list[str]] = {}
+    for path in mover.keys() - base.keys():
+        arrivals.setdefault(mover[path].blob, []).append(path)
+    departures: dict[str, list[str]] = {}
+    for path in base.keys() - mover.keys():
+        departures.setdefault(base[path].blob, []).append(path)
+    for blob in arrivals.keys() & departures.keys():
+        (new, *other_new), (old, *other_old) = arrivals[blob], departures[blob]
+        if not (other_new or other_old or new in editor) and editor.get(old, base[old]) != base[old]:
+            base[new], editor[new] = base.pop(old), editor.pop(old)
+
+
+def _merge_file(
+    repo: Repo, path: str, base: Entry | None, mine: Entry | None, theirs: Entry | None, side: str | None
+) -> Entry | None:
+    if not (mine and theirs):
+        return None
+    mode = theirs.mode if base and mine.mode == base.mode else mine.mode
+    if theirs.blob in (mine.blob, base and base.blob):
+        return Entry(mode, mine.blob)
+    if base and mine.blob == base.blob:
+        return Entry(mode, theirs.blob)
+    if any(entry.mode[:3] != "100" for entry in (base or mine, mine, theirs)):
+        return None
+    versions = [repo.read(entry) for entry in (base, mine, theirs)]
+    data = merge_lines(versions[0], versions[1], versions[2], side)
+    if data is None or is_broken(path, data, *versions[1:]):
+        data = merge_toml(path, *versions)
+    return None if data is None else repo.hold(data, executable=mode == EXECUTABLE)
+
+
+def _settle_clash(
+    names: list[str],
+    tree: Tree,
+    conflicts: dict[str, Conflict],
+    sides: dict[str, Tree],
+    choices: Mapping[str, Choice],
+) -> None:
+    key = names[0].rstrip("/")
+    members = {name: named_by(name, tree) for name in names}
+    if sum(map(bool, members.values())) < 2 or any(key.startswith(f"{path}/") for path in conflicts):
+        return
+    for path in (path for paths in members.values() for path in paths):
+        conflicts.pop(path, None)
+    choice = choices.get(key)
+    if not isinstance(choice, str):
+        same_spelling = len({name.rstrip("/") for name in names}) == 1
+        reason = "a file on one side, a folder on the other" if same_spelling else "spelt two ways: " + " and ".join(names)
+        conflicts[key] = Conflict(reason, None, sides["mine"].get(key), sides["theirs"].get(key))
+        return
+    for name, paths in members.items():
+        for path in () if named_by(name, sides[choice]) else paths:
+            del tree[path]
+
+
+def _reason(base: Entry | None, mine: Entry | None, theirs: Entry | None) -> str:
+    if mine and theirs:
+        return "edited on both sides" if base else "created on both sides"
+    return "edited here, deleted or moved there" if mine else "deleted or moved here, edited there"

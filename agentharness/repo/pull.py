@@ -1,0 +1,160 @@
+"""Merges another commit into the branch, and the branch into the live files."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from agentharness.allowlist import Allowlist, home_paths, is_within
+from agentharness.changes.files import Files
+from agentharness.changes.plan import Change, Edit, MoveRef
+from agentharness.config import Config, Table
+from agentharness.errors import HarnessError, RefusedError
+from agentharness.repo.inspection import faults_in, why_it_waits
+from agentharness.repo.merge import Choice, Conflict, Merged, joining_base, merge_trees
+from agentharness.repo.message import signed
+from agentharness.repo.snapshot import Scope, Snapshot, take_snapshot
+from agentharness.repo.store import Repo
+from agentharness.repo.sync_record import Standing
+from agentharness.repo.tree import CONFIG, EXECUTABLE, Entry, Tree, differences, with_entry
+from agentharness.text import first_few
+
+# Given the base, mine and theirs, the entries of files that a feature merges in its own way.
+OwnMerge = Callable[[Tree, Tree, Tree], dict[str, Entry | None]]
+
+
+class Pulled(NamedTuple):
+    changes: list[Change]
+    # If there are any, the only change is the record of them.
+    conflicts: dict[str, Conflict]
+    updated: list[str]
+    waiting: dict[str, str]
+    # Incoming files with something in their way that we cannot merge with, such as a link.
+    blocked: list[str]
+
+
+class Pull:
+    """`standing` brings the user's choices and consent; `theirs` may be a commit that we already have."""
+
+    def __init__(self, repo: Repo, files: Files, standing: Standing, theirs: str, own_merge: OwnMerge) -> None:
+        self.repo, self.home, self.files = repo, repo.home, files
+        self.standing, self.theirs, self.own_merge = standing, theirs, own_merge
+        self.head = repo.head
+        self.mine, self.their_tree = repo.tree(self.head), repo.tree(theirs)
+        self.choices: dict[str, Choice] = {
+            path: bytes.fromhex(text) if side == "edit" else side
+            for path, (side, their_blob, live_blob, text) in standing.choices.items()
+            if their_blob == self.fingerprints(path)[0] and (side == "mine" or live_blob == self.fingerprints(path)[1])
+        }
+
+    def fingerprints(self, path: str) -> list[str]:
+        """Their version and the live one, as the user saw them when choosing."""
+        live = self.files.read(self.home.path / path)
+        return [self.their_tree.get(path, Entry("", "")).blob, "" if live is None else self.repo.hold(live).blob]
+
+    def plan(self) -> Pulled:
+        base = self.repo.merge_base(self.head, self.theirs)
+        nothing_new = base == self.theirs and not self.standing.rewritten
+        target, conflicts = Merged(self.mine, {}) if nothing_new else self._merge_commits(base)
+        allowlist = self.repo.allowlist(target)
+        # What the live files were last in step with.
+        baseline = dict(self.mine)
+        for path, entry in self.standing.behind.items():
+            with_entry(baseline, path, Entry(*entry) if entry else None)
+        # Untracking never deletes.
+        incoming = [path for path in differences(baseline, target) if path in target or not allowlist.why_not(path)]
+        scope, waiting = self._consent(baseline, target, allowlist, incoming)
+        landing = {path for path in incoming if scope.covers(path) and path not in waiting}
+        snapshot = take_snapshot(self.repo, self.files, scope, baseline, landing) if incoming else Snapshot({}, {})
+        blocked = [path for path in landing if is_within(path, snapshot.left_out)]
+        landing -= {*blocked, *conflicts}
+        old = {path: entry for path, entry in baseline.items() if path in landing or path in snapshot.tree}
+        new = dict(old)
+        for path in landing:
+            with_entry(new, path, target.get(path))
+        live, live_conflicts = self._merge(old, snapshot.tree, new)
+        if conflicts := live_conflicts | conflicts:
+            reasons = {path: conflict.reason for path, conflict in conflicts.items()}
+            held = self.standing._replace(conflicts=reasons, theirs=self.theirs)
+            return Pulled([held.save(self.home, self.files)], conflicts, [], {}, [])
+        edits, in_the_way = self._edits(scope, snapshot.tree, live)
+        blocked += in_the_way
+        landing -= set(blocked)
+        behind = {path: list(baseline[path]) if path in baseline else None for path in set(incoming) - landing}
+        changes: list[Change] = [*edits, Standing.fresh()._replace(behind=behind, waiting=waiting).save(self.home, self.files)]
+        if not nothing_new:
+            changes.append(self._move(base, target, (*scope.linked_roots(self.home, self.files), *scope.left_alone, *behind)))
+        updated = [path for path in differences(snapshot.tree, live) if path not in blocked]
+        return Pulled(changes, {}, updated, waiting, sorted(blocked))
+
+    def _merge_commits(self, base: str | None) -> Merged:
+        if faults := faults_in(self.repo, self.their_tree, self.mine, "the remote's"):
+            raise RefusedError(
+                "the remote holds what a harness may not, so nothing was pulled",
+                "check the URL with `agentharness remote`, or remove these in a plain clone of the remote and push",
+                first_few(faults),
+            )
+        old = joining_base(self.repo, self.head, self.theirs) if self.head and not base else self.repo.tree(base)
+        tree, conflicts = self._merge(old, self.mine, self.their_tree)
+        if CONFIG not in conflicts:
+            allowlist = self.repo.allowlist(tree)
+            for path in [path for path in tree if allowlist.why_not(path) and not is_within(path, allowlist.frozen)]:
+                del tree[path]
+                conflicts.pop(path, None)
+        return Merged(tree, conflicts)
+
+    def _merge(self, base: Tree, mine: Tree, theirs: Tree) -> Merged:
+        base, theirs = dict(base), dict(theirs)
+        for path, entry in self.own_merge(base, mine, theirs).items():
+            with_entry(base, path, mine.get(path))
+            with_entry(theirs, path, entry)
+        return merge_trees(self.repo, base, mine, theirs, self.choices)
+
+    def _consent(
+        self, baseline: Tree, target: Tree, allowlist: Allowlist, incoming: list[str]
+    ) -> tuple[Scope, dict[str, str]]:
+        """The scope once the pull has landed, and the paths that must wait for `trust`."""
+        skipped = home_paths(Table.load(self.home, self.files, self.home.local_config), "skip")
+        try:
+            before = Allowlist.of(Config.load(self.home, self.files).shared)
+        except HarnessError:
+            before = self.repo.allowlist(baseline)
+        unknown = [
+            path
+            for path in incoming
+            if path in target
+            and not is_within(path, (*skipped, *allowlist.frozen))
+            and self.standing.trusted.get(path) != target[path].blob
+        ]
+        self.repo.load(tree.get(path) for path in unknown for tree in (baseline, target))
+        waiting = {
+            path: reason
+            for path in unknown
+            if (reason := why_it_waits(path, before, self.repo.read(baseline.get(path)), self.repo.read(target[path])))
+        }
+        return Scope(before if CONFIG in waiting else allowlist, skipped), waiting
+
+    def _edits(self, scope: Scope, live: Tree, merged: Tree) -> tuple[list[Edit], list[str]]:
+        """The edits, and the paths left out because something that we do not sync is in their way."""
+        home, edits, blocked = self.home.path, [], []
+        changed = differences(live, merged)
+        for root in dict.fromkeys(scope.allowlist.roots):
+            gone = [home / path for path in changed if path not in merged and is_within(path, [root])]
+            edits += self.files.remove_all(gone, keep=home / root)
+        emptied = self.files.after(edits)
+        self.repo.load(merged.get(path) for path in changed)
+        for path in filter(merged.__contains__, changed):
+            place = home / path
+            folders = (emptied.kind(parent) for parent in place.parents if home in parent.parents)
+            if emptied.kind(place) != ("file" if path in live else None) or {"file", "other"} & set(folders):
+                blocked.append(path)
+            else:
+                edits.append(emptied.write(place, self.repo.read(merged[path]), executable=merged[path].mode == EXECUTABLE))
+        return edits, blocked
+
+    def _move(self, base: str | None, tree: Tree, unread: tuple[str, ...]) -> MoveRef:
+        head, theirs = self.head, self.theirs
+        if not head or (tree == self.their_tree and (base == head or self.standing.rewritten)):
+            return MoveRef("take the remote's commits", head, lambda: theirs, authored=False, unread=unread)
+        # As a parent, the old history would bring back whatever the rewrite took out.
+        parents = [theirs] if self.standing.rewritten else [head, theirs]
+        message = signed(self.home, "Merge the remote's changes")
+        return MoveRef("merge the remote's commits", head, lambda: self.repo.commit(tree, parents, message), True, unread)

@@ -1,0 +1,126 @@
+"""Reads the live files that this machine syncs."""
+
+from collections.abc import Container, Iterator
+from typing import NamedTuple
+
+from agentharness.allowlist import (
+    CREDENTIALS,
+    LOCAL,
+    MOST_BYTES,
+    MOST_FILES,
+    Allowlist,
+    home_paths,
+    is_within,
+    why_denied,
+)
+from agentharness.changes.files import Files, Kind
+from agentharness.changes.plan import File
+from agentharness.config import Config
+from agentharness.errors import RefusedError
+from agentharness.home import Home
+from agentharness.repo.store import Repo
+from agentharness.repo.tree import EXECUTABLE, PLAIN, Entry, Tree, blob_id, clashes, named_by
+
+_NOT_A_FILE = {"link": "it is a link; move its files here to sync them", "other": "it is not a regular file"}
+TOO_LARGE = f"it is over the limit of {MOST_BYTES >> 20} MB"
+
+
+class Scope(NamedTuple):
+    allowlist: Allowlist
+    # From local/harness.toml: in the repo, but not on this machine.
+    skipped: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, config: Config) -> "Scope":
+        return cls(Allowlist.of(config.shared), home_paths(config.local, "skip"))
+
+    @property
+    def left_alone(self) -> tuple[str, ...]:
+        return (*self.skipped, *self.allowlist.frozen)
+
+    def covers(self, path: str) -> bool:
+        return not (is_within(path, self.left_alone) or self.allowlist.why_not(path))
+
+    def linked_roots(self, home: Home, files: Files) -> list[str]:
+        """Plain git cannot see through these."""
+        real_home = files.real(home.path)
+        return [root for root in self.allowlist.roots if files.real(real_home / root) != real_home / root]
+
+
+class Snapshot(NamedTuple):
+    tree: Tree
+    # What was found in scope but cannot be synced, with the reason.
+    left_out: dict[str, str]
+
+
+def take_snapshot(repo: Repo, files: Files, scope: Scope, known: Tree, pin: Container[str] = ()) -> Snapshot:
+    """Content is held in memory only where it differs from `known` or is pinned for a change to come."""
+    home, tree, left_out = repo.home, {}, {}
+    real_home = files.real(home.path)
+    found: dict[str, str] = {}
+    for root in scope.allowlist.roots:
+        place = files.real(home.path / root)
+        if place.is_relative_to(real_home) and why_denied(str(place.relative_to(real_home))) == CREDENTIALS:
+            left_out[root] = CREDENTIALS
+            continue
+        for path, location, kind in _walk(files, scope, root, str(place), left_out):
+            if reason := scope.allowlist.why_not(path) or _NOT_A_FILE.get(kind):
+                left_out[path] = reason
+            else:
+                found[path] = location
+            if len(found) > MOST_FILES:
+                hint = "move the bulk to ~/.agents/local, which is never tracked"
+                raise RefusedError(f"~/{root} takes the harness past the limit of {MOST_FILES:,} files", hint)
+    for path, location in found.items():
+        try:
+            if files.size(location) > MOST_BYTES:
+                left_out[path] = TOO_LARGE
+            elif entry := _read(repo, files, location, known.get(path), path in pin):
+                tree[path] = entry
+        except FileNotFoundError:
+            continue
+        except OSError as error:
+            left_out[path] = f"it cannot be read: {error.strerror}"
+    if tree.keys() - known.keys():
+        _leave_out_clashes(tree, known, left_out)
+    return Snapshot(tree, left_out)
+
+
+def _walk(
+    files: Files, scope: Scope, path: str, location: str, left_out: dict[str, str], kind: Kind | None = None
+) -> Iterator[tuple[str, str, Kind]]:
+    kind = kind or files.kind(location)
+    if not kind or (scope.left_alone and is_within(path, scope.left_alone)):
+        return
+    if kind != "folder" or why_denied(path):
+        yield path, location, kind
+        return
+    try:
+        entries = files.entries(location)
+    except OSError as error:
+        left_out[path] = f"it cannot be read: {error.strerror}"
+        return
+    for name, inner in entries.items():
+        yield from _walk(files, scope, f"{path}/{name}", f"{location}/{name}", left_out, inner)
+
+
+def _read(repo: Repo, files: Files, location: str, known: Entry | None, pinned: bool) -> Entry | None:
+    if known and not pinned:
+        state = files.state(location, remember=False)
+        if isinstance(state, File) and known == (EXECUTABLE if state.mode & 0o100 else PLAIN, blob_id(state.data)):
+            return known
+    state = files.state(location)
+    return repo.hold(state.data, executable=bool(state.mode & 0o100)) if isinstance(state, File) else None
+
+
+def _leave_out_clashes(tree: Tree, known: Tree, left_out: dict[str, str]) -> None:
+    for names in clashes(tree):
+        kept = next((name for name in names if named_by(name, known)), names[0])
+        for path in (path for name in names if name != kept for path in named_by(name, list(tree))):
+            left_out[path] = f"on a Mac its name is the same as ~/{kept}"
+            del tree[path]
+
+
+def worth_reporting(left_out: dict[str, str]) -> dict[str, str]:
+    """Less the folders that exist in order to stay on this machine."""
+    return {path: reason for path, reason in sorted(left_out.items()) if reason != LOCAL}

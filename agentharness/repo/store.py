@@ -1,0 +1,133 @@
+"""Reads and writes the repo's objects. Nothing here touches the home."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from agentharness.allowlist import Allowlist
+from agentharness.changes.branch import BRANCH, LISTING, REMOTE_BRANCH
+from agentharness.config import Table, supported
+from agentharness.errors import HarnessError
+from agentharness.git import Git
+from agentharness.home import Home
+from agentharness.repo.tree import CONFIG, EXECUTABLE, PLAIN, Entry, Tree, blob_id, differences, parse_listing
+
+_DRAFT_REF = b"refs/agentharness/draft"
+_OBJECTS_AT_ONCE = 500
+
+
+class Repo:
+    def __init__(self, home: Home, path: Path | None = None) -> None:
+        self.home = home
+        self.path = path or home.repo
+        self.git = Git(home, self.path)
+        self._contents: dict[str, bytes] = {}
+        self._unsaved: set[str] = set()
+
+    @classmethod
+    def open(cls, home: Home) -> "Repo":
+        repo = cls(home)
+        if not (repo.head and home.launcher.parent.is_dir()):
+            raise HarnessError("this machine has no harness repo yet", "run `agentharness bootstrap`")
+        return repo
+
+    @property
+    def head(self) -> str | None:
+        return self.git.resolve(BRANCH)
+
+    @property
+    def remote_head(self) -> str | None:
+        """The remote's tip when we last heard from it."""
+        return self.git.resolve(REMOTE_BRANCH)
+
+    @property
+    def has_remote(self) -> bool:
+        return b'[remote "origin"]' in (self.path / "config").read_bytes()
+
+    @property
+    def remote_url(self) -> str:
+        return self.git.setting("remote.origin.url") if self.has_remote else ""
+
+    def tree(self, commit: str | None) -> Tree:
+        if not commit:
+            return {}
+        with suppress(OSError):
+            listing, ends = (self.path / LISTING).read_bytes(), commit.encode()
+            if listing.startswith(ends) and listing.endswith(ends):
+                return parse_listing(listing[len(ends) : -len(ends)])
+        return parse_listing(self.git.run("ls-tree", "-r", "-z", "--full-tree", commit))
+
+    def allowlist(self, tree: Tree, source: str = f"the repo's {CONFIG}") -> Allowlist:
+        return Allowlist.of(supported(Table.parse(self.read(tree.get(CONFIG)), source)))
+
+    def hold(self, data: bytes, *, executable: bool = False) -> Entry:
+        """Keep content in memory. It reaches the object store only if a commit names it."""
+        blob = blob_id(data)
+        self._contents[blob] = data
+        self._unsaved.add(blob)
+        return Entry(EXECUTABLE if executable else PLAIN, blob)
+
+    def read(self, entry: Entry | None) -> bytes:
+        if not entry:
+            return b""
+        self.load([entry])
+        return self._contents[entry.blob]
+
+    def load(self, entries: Iterable[Entry | None]) -> None:
+        """Read many blobs with few calls to git."""
+        wanted = {entry.blob for entry in entries if entry and entry.blob not in self._contents}
+        self._contents.update(self.objects(list(wanted)))
+
+    def objects(self, ids: Sequence[str]) -> Iterator[tuple[str, bytes]]:
+        for start in range(0, len(ids), _OBJECTS_AT_ONCE):
+            batch = ids[start : start + _OBJECTS_AT_ONCE]
+            output, at = self.git.run("cat-file", "--batch", stdin="\n".join(batch).encode()), 0
+            for name in batch:
+                body = output.index(b"\n", at) + 1
+                size = output[at:body].split()[-1]
+                if not size.isdigit():
+                    shown = self.home.show(self.path)
+                    hint = f"move {shown} aside, then run `agentharness bootstrap --remote URL`; your files stay"
+                    raise HarnessError(f"{shown} is damaged: object {name} is missing", hint)
+                yield name, output[body : body + int(size)]
+                at = body + int(size) + 1
+
+    def describe_objects(self, ids: Iterable[str]) -> dict[str, tuple[str, int]]:
+        """The type and size of each."""
+        lines = self.git.run("cat-file", "--batch-check", stdin="\n".join(ids).encode()).decode().splitlines()
+        return {row[0]: (row[1], int(row[2])) for row in map(str.split, lines) if len(row) == 3}
+
+    def merge_base(self, mine: str | None, theirs: str) -> str | None:
+        if not mine or mine == theirs:
+            return mine
+        return self.git.attempt("merge-base", mine, theirs).output.decode().strip() or None
+
+    def commit(self, tree: Tree, parents: Sequence[str], message: str) -> str:
+        """Store a commit, byte for byte and whatever the user's git settings say. No ref moves."""
+        # Unlike `commit-tree`, `var -l` makes up an identity where none is set.
+        identities = dict(re.findall(rb"(?m)^GIT_(AUTHOR|COMMITTER)_IDENT=(.*)$", self.git.run("var", "-l")))
+        stream = [
+            b"commit %b\nmark :1\n" % _DRAFT_REF,
+            b"author %b\ncommitter %b\n" % (identities[b"AUTHOR"], identities[b"COMMITTER"]),
+            *_data(message.replace("\0", "").encode("utf-8", "replace")),
+            *(f"{'merge' if index else 'from'} {parent}\n".encode() for index, parent in enumerate(parents)),
+        ]
+        changed = differences(self.tree(parents[0] if parents else None), tree)
+        stream += [b"D %b\n" % _quoted(path) for path in changed if path not in tree]
+        for path in filter(tree.__contains__, changed):
+            mode, blob = tree[path]
+            inline = blob in self._unsaved
+            stream.append(b"M %b %b %b\n" % (mode.encode(), b"inline" if inline else blob.encode(), _quoted(path)))
+            stream += _data(self._contents[blob]) if inline else ()
+        stream.append(b"\nget-mark :1\nreset %b\n\ndone\n" % _DRAFT_REF)
+        return self.git.run("fast-import", "--quiet", "--done", stdin=b"".join(stream)).decode().strip()
+
+
+def _data(content: bytes) -> tuple[bytes, ...]:
+    return b"data %d\n" % len(content), content, b"\n"
+
+
+def _quoted(path: str) -> bytes:
+    raw = path.encode("utf-8", "surrogateescape")
+    return b'"%b"' % re.sub(rb'["\\\n]', lambda found: b"\\%03o" % found[0][0], raw)

@@ -1,0 +1,88 @@
+"""Talks to the remote. No lock is held meanwhile, and no file in the home changes."""
+
+import re
+from typing import NamedTuple
+
+from agentharness.changes.branch import REMOTE_BRANCH, clear_stale_lock
+from agentharness.errors import HarnessError, RefusedError, UsageError
+from agentharness.git import Result, without_credentials
+from agentharness.repo.store import Repo
+
+_DENIED = re.compile(r"(?i)authentication|permission denied|could not read (user|pass)|\b40[13]\b|host key")
+_LOST_RACE = re.compile(r"fetch first|non-fast-forward|failed to update ref|cannot lock ref|incorrect old value")
+
+
+class Remote(NamedTuple):
+    url: str
+    branch: str
+    tip: str | None
+    # The tip that we last saw, if the remote's history no longer holds it.
+    lost: str | None
+
+
+def checked_url(repo: Repo, url: str) -> str:
+    """A folder is made absolute, since git will not run where the user stands."""
+    if not url.strip() or url.startswith("-") or not url.isprintable():
+        raise UsageError(f"{without_credentials(url)!r} is not a git URL", "give one such as git@host:you/harness.git")
+    return url.strip() if re.match(r"[^/]+:", url) else str(repo.home.expand(url))
+
+
+def set_remote(repo: Repo, url: str) -> None:
+    if repo.remote_url != url:
+        repo.git.run("update-ref", "-d", REMOTE_BRANCH)
+        repo.git.run("config", "--replace-all", "remote.origin.url", url)
+
+
+def fetch(repo: Repo, url: str = "") -> Remote:
+    url = url or repo.remote_url
+    if not url:
+        raise RefusedError("no remote is set", "create an empty private repo, then run `agentharness remote URL`")
+    # Read first: another command may push while we listen.
+    seen = repo.remote_head if url == repo.remote_url else None
+    listing = _checked(url, repo.git.network("ls-remote", "--symref", "--", url)).output.decode(errors="replace")
+    tips = {name: tip for tip, name in re.findall(r"(?m)^([0-9a-f]+)\t(refs/heads/.+)$", listing)}
+    default = re.findall(r"(?m)^ref: (.+)\tHEAD$", listing)
+    branch = next((name for name in (*default, "refs/heads/main", *tips) if name in tips), "refs/heads/main")
+    tip = tips.get(branch)
+    if tip and tip not in (seen, repo.head):
+        options = ("--progress", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules")
+        _checked(url, repo.git.network("-c", "fetch.fsckObjects=true", "fetch", *options, "--", url, branch))
+    return Remote(url, branch, tip, seen if seen and tip and not repo.git.is_ancestor(seen, tip) else None)
+
+
+def remember_tip(repo: Repo, remote: Remote, *, rewritten: bool = False) -> None:
+    """The caller holds the lock."""
+    seen = repo.remote_head
+    if not remote.tip or seen == remote.tip or (seen and not rewritten and repo.git.is_ancestor(remote.tip, seen)):
+        return
+    clear_stale_lock(repo.path / f"{REMOTE_BRANCH}.lock")
+    repo.git.run("update-ref", REMOTE_BRANCH, remote.tip)
+    if not seen:
+        # So that plain git knows where to push, too.
+        repo.git.run("config", "--replace-all", "remote.origin.fetch", f"+{remote.branch}:{REMOTE_BRANCH}")
+        repo.git.run("config", "--replace-all", "branch.main.remote", "origin")
+        repo.git.run("config", "--replace-all", "branch.main.merge", remote.branch)
+
+
+def push(repo: Repo, remote: Remote, commit: str) -> bool:
+    """Send one checked commit, never by force. False if another machine got there first."""
+    options = ("--progress", "--porcelain", "--no-follow-tags", "--no-signed", "--no-recurse-submodules")
+    result = repo.git.network("push", *options, "--", remote.url, f"{commit}:{remote.branch}")
+    verdict = "\n".join(re.findall(r"(?m)^!\t.*\t(.*)$", result.output.decode(errors="replace")))
+    if result.status and _LOST_RACE.search(verdict + result.complaint):
+        return False
+    _checked(remote.url, result._replace(complaint=f"{result.complaint}\n{verdict}".strip()))
+    return True
+
+
+def _checked(url: str, result: Result) -> Result:
+    if not result.status:
+        return result
+    shown = without_credentials(url)
+    if _DENIED.search(result.complaint):
+        message = f"the remote {shown} did not let us in"
+        hint = f"check your token or SSH key until `git ls-remote {shown}` works without a prompt"
+    else:
+        message = f"the remote {shown} is out of reach, or turned us away"
+        hint = "check the URL and the network, then try again; your work is safe on this machine"
+    raise HarnessError(message, hint, result.complaint.splitlines()[-6:])

@@ -1,0 +1,89 @@
+"""Creates the repo, and keeps its own files right: the launcher, the hooks, the allowlist for plain git."""
+
+import os
+import re
+import shlex
+import sys
+from pathlib import Path
+
+from agentharness.allowlist import DENIED, HARMLESS_ENDINGS, Allowlist
+from agentharness.changes.files import Files
+from agentharness.changes.plan import Change
+from agentharness.git import Git
+from agentharness.home import Home
+
+HOOKS = ("pre-commit", "pre-merge-commit", "commit-msg", "pre-push")
+
+_BANNER = "# Written by agentharness, which repairs this file.\n"
+_INCLUDE = "[include]\n\tpath = agentharness/config\n"
+# -P keeps the current folder, which in a hook is the home, off the import path.
+_LAUNCHER = '#!/bin/sh\n{banner}exec {python} -E -P -m agentharness "$@"\n'
+_HOOK = """#!/bin/sh
+{banner}input=$(cat)
+printf '%s\\n' "$input" | "$(dirname "$0")/../agentharness/launcher" hook {name} "$@" || exit
+[ ! -x "$0.user" ] || printf '%s\\n' "$input" | "$0.user" "$@"
+"""
+_SETTINGS = """{banner}[core]
+\thooksPath = "{hooks}"
+\texcludesFile = /dev/null
+\tlogAllRefUpdates = true
+[push]
+\tdefault = upstream
+"""
+
+
+def create_repo(home: Home, path: Path) -> None:
+    """Appears whole or not at all. Until it has a commit it counts as not there."""
+    import shutil
+
+    draft = path.with_name(f"{path.name}.new")
+    shutil.rmtree(draft, ignore_errors=True)
+    draft.mkdir(mode=0o700)
+    try:
+        Git(home).run("init", "-q", "--bare", "--template=", "-b", "main", str(draft))
+        draft.rename(path)
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+
+
+def pin_state_folder(home: Home) -> None:
+    if not home.state_link.is_symlink():
+        home.state_link.parent.mkdir(exist_ok=True)
+        # Relative, so that a home that is moved or restored keeps its history.
+        home.state_link.symlink_to(os.path.relpath(home.state, home.state_link.parent.resolve()))
+
+
+def plan_upkeep(home: Home, files: Files, allowlist: Allowlist) -> list[Change]:
+    hooks = home.repo / "hooks"
+    quoted_hooks = re.sub(r'["\\]', r"\\\g<0>", str(hooks))
+    wanted = {
+        home.launcher: _LAUNCHER.format(banner=_BANNER, python=shlex.quote(sys.executable)),
+        home.launcher.with_name("config"): _SETTINGS.format(banner=_BANNER, hooks=quoted_hooks),
+        home.repo / "info/exclude": _BANNER + _exclude(allowlist),
+        # Outranks every .gitattributes, so that plain git stores the same bytes as we do.
+        home.repo / "info/attributes": f"{_BANNER}* -text -filter -ident -working-tree-encoding\n",
+        **{hooks / name: _HOOK.format(banner=_BANNER, name=name) for name in HOOKS},
+    }
+    changes: list[Change] = []
+    for path, text in wanted.items():
+        present = files.read(path)
+        if present and _BANNER.encode() not in present and not files.kind(f"{path}.user"):
+            changes.append(files.write(f"{path}.user", present, executable=os.access(path, os.X_OK)))
+        changes.append(files.write(path, text, executable=text.startswith("#!")))
+    config = files.read(home.repo / "config") or b""
+    if b"agentharness/config" not in config:
+        changes.append(files.write(home.repo / "config", config.rstrip(b"\n") + b"\n" + _INCLUDE.encode()))
+    changes.append(files.write(home.repo / "HEAD", "ref: refs/heads/main\n"))
+    return changes
+
+
+def _exclude(allowlist: Allowlist) -> str:
+    """Git does not look inside an ignored folder, so each parent is let in and its contents ignored again."""
+    roots = sorted(re.sub(r"[\[\]*? ]", r"\\\g<0>", root) for root in allowlist.roots)
+    parents = sorted({str(parent) for root in roots for parent in Path(root).parents} - {".", *roots})
+    lines = ["/*", *(line for parent in parents for line in (f"!/{parent}/", f"/{parent}/*"))]
+    lines += [f"!/{root}" for root in roots]
+    lines += [pattern for patterns in DENIED.values() for pattern in patterns.split() if "/" not in pattern]
+    lines += [f"!/.agents/**/*{ending}" for ending in HARMLESS_ENDINGS]
+    lines += [pattern for patterns in DENIED.values() for pattern in patterns.split() if "/" in pattern]
+    return "\n".join([*lines, ".DS_Store", ""])
