@@ -29,6 +29,12 @@ def choose_many(app: App, question: str, choices: Sequence[str], default: Sequen
     return list(_answer(app, default, "checkbox", question, choices=boxes, instruction=how))
 
 
+def announce(app: App, title: str) -> None:
+    """A still line, not a spinner, which would draw over git's or ssh's password prompt."""
+    if app.home.interactive:
+        app.note(f"{title}...")
+
+
 @contextmanager
 def progress(app: App, title: str) -> Iterator[Callable[[int, int], None]]:
     """Yields a function to call with (done, total). Until it is called, the bar only pulses."""

@@ -12,6 +12,7 @@ from agentharness.repo.tree import CONFIG, Tree, clashes, differences, named_by
 
 
 class Draft(NamedTuple):
+    scope: Scope
     committed: Tree
     tree: Tree
     left_out: dict[str, str]
@@ -43,4 +44,4 @@ def draft_commit(repo: Repo, files: Files, parent: str | None) -> Draft:
         for path in (path for name in names if not named_by(name, carried) for path in named_by(name, list(tree))):
             left_out[path] = "its name clashes with a file that is in the repo but not on this machine"
             del tree[path]
-    return Draft(committed, tree, left_out, (*scope.linked_roots(repo.home, files), *carried), untracked)
+    return Draft(scope, committed, tree, left_out, (*scope.linked_roots(repo.home, files), *carried), untracked)

@@ -11,6 +11,7 @@ from agentharness.errors import HarnessError, RefusedError
 from agentharness.repo.inspection import faults_in, why_it_waits
 from agentharness.repo.merge import Choice, Conflict, Merged, joining_base, merge_trees
 from agentharness.repo.message import signed
+from agentharness.repo.patch import patch
 from agentharness.repo.snapshot import Scope, Snapshot, take_snapshot
 from agentharness.repo.store import Repo
 from agentharness.repo.sync_record import Standing
@@ -21,14 +22,25 @@ from agentharness.text import first_few
 OwnMerge = Callable[[Tree, Tree, Tree], dict[str, Entry | None]]
 
 
+class Waiting(NamedTuple):
+    reason: str
+    old: Entry | None
+    new: Entry
+
+    def shown(self, repo: Repo, path: str) -> list[str]:
+        old = repo.read(self.old) if self.old else None
+        return [f"~/{path}: {self.reason}", *patch(old, repo.read(self.new), "now", "incoming")]
+
+
 class Pulled(NamedTuple):
     changes: list[Change]
     # If there are any, the only change is the record of them.
     conflicts: dict[str, Conflict]
     updated: list[str]
-    waiting: dict[str, str]
+    waiting: dict[str, Waiting]
     # Incoming files with something in their way that we cannot merge with, such as a link.
     blocked: list[str]
+    allowlist: Allowlist
 
 
 class Pull:
@@ -73,17 +85,18 @@ class Pull:
         live, live_conflicts = self._merge(old, snapshot.tree, new)
         if conflicts := live_conflicts | conflicts:
             reasons = {path: conflict.reason for path, conflict in conflicts.items()}
-            held = self.standing._replace(conflicts=reasons, theirs=self.theirs)
-            return Pulled([held.save(self.home, self.files)], conflicts, [], {}, [])
+            held = self.standing._replace(conflicts=reasons)
+            return Pulled([held.save(self.home, self.files)], conflicts, [], waiting, [], scope.allowlist)
         edits, in_the_way = self._edits(scope, snapshot.tree, live)
         blocked += in_the_way
         landing -= set(blocked)
         behind = {path: list(baseline[path]) if path in baseline else None for path in set(incoming) - landing}
-        changes: list[Change] = [*edits, Standing.fresh()._replace(behind=behind, waiting=waiting).save(self.home, self.files)]
+        standing = Standing.fresh()._replace(behind=behind, waiting={p: w.reason for p, w in waiting.items()})
+        changes: list[Change] = [*edits, standing.save(self.home, self.files)]
         if not nothing_new:
             changes.append(self._move(base, target, (*scope.linked_roots(self.home, self.files), *scope.left_alone, *behind)))
         updated = [path for path in differences(snapshot.tree, live) if path not in blocked]
-        return Pulled(changes, {}, updated, waiting, sorted(blocked))
+        return Pulled(changes, {}, updated, waiting, sorted(blocked), scope.allowlist)
 
     def _merge_commits(self, base: str | None) -> Merged:
         if faults := faults_in(self.repo, self.their_tree, self.mine, "the remote's"):
@@ -110,7 +123,7 @@ class Pull:
 
     def _consent(
         self, baseline: Tree, target: Tree, allowlist: Allowlist, incoming: list[str]
-    ) -> tuple[Scope, dict[str, str]]:
+    ) -> tuple[Scope, dict[str, Waiting]]:
         """The scope once the pull has landed, and the paths that must wait for `trust`."""
         skipped = home_paths(Table.load(self.home, self.files, self.home.local_config), "skip")
         try:
@@ -126,7 +139,7 @@ class Pull:
         ]
         self.repo.load(tree.get(path) for path in unknown for tree in (baseline, target))
         waiting = {
-            path: reason
+            path: Waiting(reason, baseline.get(path), target[path])
             for path in unknown
             if (reason := why_it_waits(path, before, self.repo.read(baseline.get(path)), self.repo.read(target[path])))
         }

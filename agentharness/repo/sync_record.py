@@ -25,7 +25,6 @@ class Standing(NamedTuple):
     waiting: dict[str, str]
     # The rest describes a merge that a conflict holds.
     conflicts: dict[str, str]
-    theirs: str | None
     rewritten: bool
     # Path: [side, their blob, the live blob, the edited text as hex]. A choice lapses when a blob changes.
     choices: dict[str, list[str]]
@@ -34,7 +33,7 @@ class Standing(NamedTuple):
 
     @classmethod
     def fresh(cls) -> "Standing":
-        return cls({}, {}, {}, None, False, {}, {})
+        return cls({}, {}, {}, False, {}, {})
 
     @classmethod
     def load(cls, home: Home, files: Files) -> "Standing":

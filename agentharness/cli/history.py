@@ -1,0 +1,57 @@
+import click
+
+from agentharness.changes.files import Files
+from agentharness.changes.undo import plan_undo
+from agentharness.cli.app import App, reports, writes
+from agentharness.operations.history import plan_restore, read_diff, read_log, repo_path
+
+
+@click.command()
+@click.argument("paths", nargs=-1, metavar="[PATH]...")
+@reports
+@click.pass_obj
+def diff(app: App, paths: tuple[str, ...]) -> None:
+    """Show the uncommitted edits."""
+    diffs = read_diff(app.home, Files(), [repo_path(app.home, path) for path in paths])
+    app.report({"files": [item._asdict() for item in diffs]}, [item.patch for item in diffs])
+
+
+@click.command()
+@click.argument("paths", nargs=-1, metavar="[PATH]...")
+@click.option("-n", "--limit", type=click.IntRange(1, 10**6), default=20, metavar="N", help="Default: 20.")
+@click.option("--agent", is_flag=False, flag_value="", default="", metavar="NAME", help="Only this agent's commits.")
+@reports
+@click.pass_obj
+def log(app: App, paths: tuple[str, ...], limit: int, agent: str) -> None:
+    """Show who changed what, on which machine."""
+    entries = read_log(app.home, limit, [repo_path(app.home, path) for path in paths], agent)
+    lines = (
+        f"{e.commit}  {e.date[:16].replace('T', ' ')}  {'/'.join(filter(None, [e.machine or e.author, e.agent]))}"
+        f"  {e.subject}"
+        for e in entries
+    )
+    app.report({"commits": [entry._asdict() for entry in entries]}, lines)
+
+
+@click.command()
+@click.argument("path")
+@click.option("--from", "revision", metavar="REV", help="Default: the last committed version that differs.")
+@writes
+@click.pass_obj
+def restore(app: App, path: str, revision: str | None) -> None:
+    """Bring back an old version of a file.
+
+    The present version is kept, and restoring a folder deletes nothing from it.
+    """
+    app.carry_out(lambda files: plan_restore(app.home, files, repo_path(app.home, path), revision))
+
+
+@click.command()
+@writes
+@click.pass_obj
+def undo(app: App) -> None:
+    """Reverse the last operation.
+
+    Run it again to go further back. It refuses if that would lose a later edit.
+    """
+    app.carry_out(lambda files: plan_undo(app.home, files))

@@ -1,0 +1,114 @@
+"""Looks back: uncommitted edits, the log, and old versions of a file."""
+
+import time
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from agentharness.allowlist import is_within, why_denied, why_unfit
+from agentharness.changes.files import Files
+from agentharness.changes.plan import Change, Plan
+from agentharness.errors import RefusedError, UsageError
+from agentharness.home import HARNESS, Home
+from agentharness.repo.draft import draft_commit
+from agentharness.repo.patch import patch
+from agentharness.repo.store import Repo
+from agentharness.repo.tree import EXECUTABLE, PLAIN, Tree, blob_id
+from agentharness.text import count, first_few
+
+
+class FileDiff(NamedTuple):
+    path: str
+    change: str
+    patch: str
+
+
+class LogEntry(NamedTuple):
+    commit: str
+    date: str
+    author: str
+    machine: str
+    agent: str
+    subject: str
+
+
+def repo_path(home: Home, text: str) -> str:
+    """A path as the user gives it, relative to the home. One that is not here is tried in the harness."""
+    shown = home.show(home.expand(text))
+    if not text.startswith(("/", "~", ".")) and not home.expand(text).exists():
+        shown = home.show(home.harness / text) if (home.harness / text.partition("/")[0]).exists() else shown
+    if not shown.startswith("~/"):
+        raise UsageError(f"{shown} is not a path inside the home", "give one such as ~/.agents/USER.md")
+    return shown.removeprefix("~/")
+
+
+def read_diff(home: Home, files: Files, paths: Sequence[str] = ()) -> list[FileDiff]:
+    repo = Repo.open(home)
+    draft = draft_commit(repo, files, repo.head)
+    changes = {path: change for path, change in draft.changes.items() if not paths or is_within(path, paths)}
+    repo.load(draft.committed.get(path) for path in changes)
+    diffs = []
+    for path, change in changes.items():
+        old, new = (repo.read(tree[path]) if path in tree else None for tree in (draft.committed, draft.tree))
+        diffs.append(FileDiff(f"~/{path}", change, "\n".join(patch(old, new, f"~/{path}", f"~/{path}"))))
+    return diffs
+
+
+def read_log(home: Home, limit: int = 20, paths: Sequence[str] = (), agent: str = "") -> list[LogEntry]:
+    repo = Repo.open(home)
+    trailers = (f"%(trailers:key={key},valueonly,separator=%x20)" for key in ("Machine", "Agent"))
+    layout = "%x00".join(["%h", "%aI", "%an", *trailers, "%s"])
+    by_agent = ["-F", "-i", f"--grep=Agent: {agent}"] if agent else []
+    output = repo.git.text("log", f"-{limit}", f"--format={layout}", *by_agent, str(repo.head), "--", *paths)
+    return [LogEntry(*line.split("\0", 5)) for line in output.split("\n") if line]
+
+
+def plan_restore(home: Home, files: Files, path: str, revision: str | None) -> Plan:
+    """Only writes: a file that came later stays. Needs no harness.toml, which may be what is broken."""
+    repo = Repo.open(home)
+    commit = repo.git.resolve(revision) if revision else _last_different(repo, files, path)
+    if revision and not commit:
+        raise UsageError(f"there is no commit {revision!r}", "`agentharness log` lists the commits")
+    wanted = _versions(repo, commit, path)
+    if not wanted:
+        where = f"commit {revision} has no" if revision else "the history has no other version of"
+        raise RefusedError(f"{where} ~/{path}", f"`agentharness log ~/{path}` lists the commits that changed it")
+    committed, keep = repo.tree(repo.head), home.state / "kept" / str(time.time_ns())
+    repo.load(wanted.values())
+    changes: list[Change] = []
+    restored, kept = [], []
+    for name, entry in wanted.items():
+        place, present = home.path / name, files.read(home.path / name)
+        if files.kind(place) not in ("file", None) or "file" in map(files.kind, place.parents):
+            raise RefusedError(f"something else is in the way of ~/{name}", "move it aside, then restore again")
+        changes.append(files.write(place, repo.read(entry), executable=entry.mode == EXECUTABLE))
+        if present != repo.read(entry):
+            restored.append(f"  ~/{name}")
+            # Undo's history is bounded, so what no commit holds gets a copy that lasts.
+            if present is not None and not (name in committed and committed[name].blob == blob_id(present)):
+                changes.append(files.write(keep / name, present, mode=0o600))
+                kept.append(f"Your uncommitted version is kept at {home.show(keep / name)}")
+    done = [f"Restored {count(len(restored), 'file')} from {str(commit)[:8]}:", *first_few(restored), *first_few(kept)]
+    return Plan(changes, done=done if restored else [f"~/{path} is already as it was in {str(commit)[:8]}."])
+
+
+def _versions(repo: Repo, commit: str | None, path: str) -> Tree:
+    tree = repo.tree(commit)
+    if not any(name.startswith(f"{HARNESS}/") for name in tree):  # from when ~/.agents was a clone of its own
+        tree = {f"{HARNESS}/{name}": entry for name, entry in tree.items()}
+    return {
+        name: entry
+        for name, entry in tree.items()
+        if is_within(name, [path]) and entry.mode in (PLAIN, EXECUTABLE) and not (why_unfit(name) or why_denied(name))
+    }
+
+
+def _last_different(repo: Repo, files: Files, path: str) -> str | None:
+    """The newest commit whose version is not the live one. A folder is only ever put back as committed."""
+    if files.kind(repo.home.path / path) == "folder":
+        return repo.head
+    live = files.read(repo.home.path / path)
+    for commit in [str(repo.head), *repo.git.text("rev-list", "-50", str(repo.head), "--", path).split()]:
+        versions = _versions(repo, commit, path)
+        if versions and (live is None or path not in versions or versions[path].blob != blob_id(live)):
+            return commit
+    return None

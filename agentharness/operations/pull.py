@@ -1,0 +1,99 @@
+"""Merges what was last fetched, then renders, as one operation."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+
+from agentharness.changes.files import Files
+from agentharness.changes.plan import Plan
+from agentharness.errors import HarnessError, RefusedError
+from agentharness.home import HARNESS, SKELETON, Home
+from agentharness.operations.render import plan_render
+from agentharness.repo.pull import Pull, Pulled
+from agentharness.repo.store import Repo
+from agentharness.repo.sync_record import Standing
+from agentharness.repo.takeover import with_config
+from agentharness.repo.tree import CONFIG, Entry, Tree
+from agentharness.repo.upkeep import plan_upkeep
+from agentharness.text import count, first_few
+from agentharness.tools.catalog import dispatcher_paths
+from agentharness.wiki.layout import STATE
+
+
+class ConflictError(RefusedError):
+    def __init__(self, reasons: Mapping[str, str]) -> None:
+        super().__init__(
+            f"{count(len(reasons), 'conflict')}; the merge is held and your files are as they were",
+            "`agentharness resolve PATH` shows both sides; settle it with --mine, --theirs or --edit",
+            first_few([f"~/{path}: {reason}" for path, reason in reasons.items()]),
+        )
+
+
+class WaitingError(RefusedError):
+    def __init__(self, reasons: Mapping[str, str]) -> None:
+        super().__init__(
+            f"{count(len(reasons), 'file')} held back until you accept {'them' if len(reasons) > 1 else 'it'}",
+            "`agentharness trust` shows the changes first",
+            first_few([f"~/{path}: {reason}" for path, reason in reasons.items()]),
+        )
+
+
+def start_pull(
+    repo: Repo, files: Files, tip: str | None = None, amend: Callable[[Standing], Standing] = lambda same: same
+) -> Pull:
+    """`tip` defaults to what was last fetched; `amend` adds the user's choices or consent."""
+    head = repo.head
+    theirs = tip or repo.remote_head or head
+    assert theirs
+    if theirs != head and CONFIG not in repo.tree(theirs) and repo.merge_base(head, theirs) != theirs:
+        config = repo.read(repo.tree(head).get(CONFIG)) or (SKELETON / "agents/harness.toml").read_bytes()
+        theirs = with_config(repo, theirs, config, dispatcher_names(repo.home, files))
+    return Pull(repo, files, amend(Standing.load(repo.home, files)), theirs, partial(_merge_wiki_state, repo))
+
+
+def plan_landing(repo: Repo, files: Files, pulled: Pulled) -> Plan:
+    home = repo.home
+    if pulled.conflicts:
+        reasons = {path: conflict.reason for path, conflict in pulled.conflicts.items()}
+        return Plan(pulled.changes, problems=[ConflictError(reasons)])
+    names = [f"  ~/{path}" for path in pulled.updated]
+    plan = Plan(pulled.changes)
+    if names:
+        plan.done += [f"Pulled {count(len(names), 'file')}:", *first_few(names)]
+    if pulled.waiting:
+        plan.problems.append(WaitingError({path: item.reason for path, item in pulled.waiting.items()}))
+    if pulled.blocked:
+        plan.problems.append(
+            RefusedError(
+                "conflict: something that is not synced, such as a link, is in the way of",
+                "move it aside and pull again, or skip the path here with `agentharness untrack --here PATH`",
+                first_few([f"~/{path}" for path in pulled.blocked]),
+            )
+        )
+    files = files.after(plan.changes)
+    plan += Plan(plan_upkeep(home, files, pulled.allowlist))
+    # A template that is broken here must not keep out the pull that may mend it.
+    try:
+        rendered = plan_render(home, files)
+    except HarnessError as error:
+        return plan + Plan(problems=[error])
+    rendered.done.clear()
+    return plan + rendered
+
+
+def dispatcher_names(home: Home, files: Files) -> set[str]:
+    """Each known tool's dispatcher, relative to the home."""
+    return {home.show(path).removeprefix("~/") for path in dispatcher_paths(home, files).values()}
+
+
+def _merge_wiki_state(repo: Repo, *trees: Tree) -> dict[str, Entry | None]:
+    folder = f"{HARNESS}/{STATE}/"
+    base, mine, theirs = (
+        {path.removeprefix(folder): entry for path, entry in tree.items() if path.startswith(folder)}
+        for tree in trees
+    )
+    if base in (mine, theirs):
+        return {}
+    from agentharness.wiki.state import merge_state
+
+    merged = merge_state(*({name: repo.read(e) for name, e in side.items()} for side in (base, mine, theirs)))
+    return {folder + name: None if data is None else repo.hold(data) for name, data in merged.items()}

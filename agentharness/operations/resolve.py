@@ -1,0 +1,98 @@
+"""What a pull left for the user: conflicts to settle, and files to accept."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from agentharness.changes.files import Files
+from agentharness.changes.plan import Plan
+from agentharness.errors import RefusedError
+from agentharness.guard.scanner import Guard, SecretsFoundError
+from agentharness.home import Home
+from agentharness.operations.pull import plan_landing, start_pull
+from agentharness.repo.configs import is_broken
+from agentharness.repo.lines import merge_lines
+from agentharness.repo.patch import patch
+from agentharness.repo.store import Repo
+from agentharness.text import count, first_few, plain
+
+
+class Sides(NamedTuple):
+    path: str
+    reason: str
+    base: bytes
+    mine: bytes | None
+    theirs: bytes | None
+    fingerprints: list[str]
+
+    @property
+    def marked(self) -> bytes | None:
+        """Both versions in one text, or None if they are not text."""
+        if self.mine is None and self.theirs is None:
+            return None
+        both = self.mine is not None and self.theirs is not None
+        return merge_lines(self.base if both else b"", self.mine or b"", self.theirs or b"", "markers")
+
+    @property
+    def shown(self) -> list[str]:
+        return [f"~/{self.path}: {self.reason}", *patch(self.mine, self.theirs, "mine", "theirs")]
+
+
+class Held(NamedTuple):
+    blob: str
+    shown: list[str]
+
+
+def held_conflicts(home: Home, files: Files) -> dict[str, Sides]:
+    repo = Repo.open(home)
+    pull = start_pull(repo, files)
+    return {
+        path: Sides(
+            path,
+            conflict.reason,
+            repo.read(conflict.base),
+            files.read(home.path / path),
+            repo.read(conflict.theirs) if conflict.theirs else None,
+            pull.fingerprints(path),
+        )
+        for path, conflict in pull.plan().conflicts.items()
+    }
+
+
+def plan_resolve(home: Home, files: Files, chosen: list[Sides], choice: str | bytes) -> Plan:
+    """`choice` is mine, theirs, or edited content. The last choice finishes the merge."""
+    side, text = ("edit", choice.hex()) if isinstance(choice, bytes) else (choice, "")
+    if isinstance(choice, bytes):
+        _check_edit(home, files, chosen[0], choice)
+    choices = {sides.path: [side, *sides.fingerprints, text] for sides in chosen}
+    repo = Repo.open(home)
+    pulled = start_pull(repo, files, amend=lambda old: old._replace(choices=old.choices | choices)).plan()
+    if changed := [f"~/{path}" for path in pulled.conflicts if path in choices]:
+        raise RefusedError(f"{', '.join(changed)} changed while you were choosing", "run `agentharness resolve` again")
+    if pulled.conflicts:
+        left = first_few([f"  ~/{path}" for path in pulled.conflicts])
+        return Plan(pulled.changes, done=[f"Noted. {count(len(pulled.conflicts), 'conflict')} to go:", *left])
+    return plan_landing(repo, files, pulled) + Plan(done=["The merge is finished. Next: `agentharness sync`"])
+
+
+def held_for_trust(home: Home, files: Files) -> dict[str, Held]:
+    repo = Repo.open(home)
+    pulled = start_pull(repo, files, repo.head, lambda old: old._replace(rewritten=False)).plan()
+    return {path: Held(item.new.blob, item.shown(repo, path)) for path, item in pulled.waiting.items()}
+
+
+def plan_trust(home: Home, files: Files, accepted: Mapping[str, Held]) -> Plan:
+    """Consent covers the very versions that were shown, and none that has come since."""
+    repo = Repo.open(home)
+    blobs = {path: held.blob for path, held in accepted.items()}
+    pulled = start_pull(repo, files, amend=lambda old: old._replace(trusted=old.trusted | blobs)).plan()
+    return Plan(done=[f"Accepted {count(len(blobs), 'file')}."]) + plan_landing(repo, files, pulled)
+
+
+def _check_edit(home: Home, files: Files, sides: Sides, edited: bytes) -> None:
+    again = "run `agentharness resolve PATH --edit` again"
+    if {"<<<<<<< mine", ">>>>>>> theirs"} & set(plain(edited).splitlines()):
+        raise RefusedError(f"your edit of ~/{sides.path} still has conflict markers", again)
+    if is_broken(sides.path, edited, sides.theirs or sides.mine or b""):
+        raise RefusedError(f"your edit of ~/{sides.path} does not parse", again)
+    if findings := Guard.load(home, files).scan(sides.path, edited):
+        raise SecretsFoundError("resolve", findings)
