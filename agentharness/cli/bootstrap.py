@@ -25,7 +25,7 @@ from agentharness.tools.catalog import dispatcher_paths, load_tools
 @click.option("--style", metavar="TEXT", help="How you like answers, for SOUL.md.")
 @writes
 @click.pass_obj
-def bootstrap(app: App, url: str | None, tools: tuple[str, ...], **given: str | None) -> None:
+def bootstrap(app: App, /, url: str | None, tools: tuple[str, ...], **given: str | None) -> None:
     """Set up this machine, or join a remote harness.
 
     Keeps whatever the home already holds. Run again, it only repairs what is missing.
@@ -38,12 +38,18 @@ def bootstrap(app: App, url: str | None, tools: tuple[str, ...], **given: str | 
         if first_time and url is None and not repo.has_remote:
             url = prompts.ask(app, "Git URL of your harness, or of an empty private repo (optional):")
         remote = _new_remote(app, repo, url)
-        plan = _join(app, repo, remote, tools) if remote and remote.tip and not repo.git.resolve("HEAD") else None
+        plan = (
+            _join(app, repo, remote, tools)
+            if remote and remote.tip and not repo.git.resolve("HEAD")
+            else None
+        )
         if not plan:
             # On a join, the remote's USER.md and SOUL.md are the answers.
             ask = first_time and not (remote and remote.tip)
             answers = _answers(app, repo, tools, given, ask=ask) if first_time else Answers(tools=tools)
-            plan = carry_out(home, lambda files: steps.plan_setup(repo, files, answers), "bootstrap", dry_run=app.dry_run)
+            plan = carry_out(
+                home, lambda files: steps.plan_setup(repo, files, answers), "bootstrap", dry_run=app.dry_run
+            )
             plan += _connect(app, repo, remote) if remote else Plan()
         elif not app.dry_run:
             plan += carry_out(home, lambda files: steps.plan_repair(repo, files), "bootstrap")
@@ -60,7 +66,9 @@ def _new_remote(app: App, repo: Repo, url: str | None) -> Remote | None:
     return transport.fetch(repo, url)
 
 
-def _answers(app: App, repo: Repo, tools: tuple[str, ...], given: dict[str, str | None], *, ask: bool) -> Answers:
+def _answers(
+    app: App, repo: Repo, tools: tuple[str, ...], given: dict[str, str | None], *, ask: bool
+) -> Answers:
     home, files = app.home, Files()
     proposed = steps.proposed_answers(repo, files)
 
@@ -119,4 +127,7 @@ def _welcome(app: App, repo: Repo) -> list[str]:
 def _repairs(app: App, plan: Plan) -> list[str]:
     if plan.done or not plan.changes:
         return [] if plan.done else ["Already set up; nothing to repair."]
-    return ["Repaired:", *(f"  {line}" for line in first_few(describe(app.home, plan.changes) or ["the repo's own files"]))]
+    return [
+        "Repaired:",
+        *(f"  {line}" for line in first_few(describe(app.home, plan.changes) or ["the repo's own files"])),
+    ]

@@ -19,14 +19,16 @@ def diff(app: App, paths: tuple[str, ...]) -> None:
 @click.command()
 @click.argument("paths", nargs=-1, metavar="[PATH]...")
 @click.option("-n", "--limit", type=click.IntRange(1, 10**6), default=20, metavar="N", help="Default: 20.")
-@click.option("--agent", is_flag=False, flag_value="", default="", metavar="NAME", help="Only this agent's commits.")
+@click.option(
+    "--agent", is_flag=False, flag_value="", default="", metavar="NAME", help="Only this agent's commits."
+)
 @reports
 @click.pass_obj
 def log(app: App, paths: tuple[str, ...], limit: int, agent: str) -> None:
     """Show who changed what, on which machine."""
     entries = read_log(app.home, limit, [repo_path(app.home, path) for path in paths], agent)
     lines = (
-        f"{e.commit}  {e.date[:16].replace('T', ' ')}  {'/'.join(filter(None, [e.machine or e.author, e.agent]))}"
+        f"{e.commit}  {e.date[:16].replace('T', ' ')}  {e.machine or e.author}{e.agent and '/' + e.agent}"
         f"  {e.subject}"
         for e in entries
     )

@@ -20,14 +20,16 @@ from agentharness.operations.resolve import Sides, held_conflicts, held_for_trus
 @click.option("--edit", is_flag=True, help="Open both sides in $VISUAL or $EDITOR.")
 @writes
 @click.pass_obj
-def resolve(app: App, path: str | None, **flags: bool) -> None:
+def resolve(app: App, /, path: str | None, **flags: bool) -> None:
     """Settle a conflict.
 
     Without a flag, shows both sides. PATH may be a folder. Settling the last conflict finishes the merge.
     """
     ways = [way for way, given in flags.items() if given]
     if len(ways) > 1 or (ways and not path):
-        raise UsageError("give a PATH and one of --mine, --theirs and --edit", "`agentharness resolve` lists the conflicts")
+        raise UsageError(
+            "give a PATH and one of --mine, --theirs and --edit", "`agentharness resolve` lists the conflicts"
+        )
     conflicts = held_conflicts(app.home, Files())
     wanted = repo_path(app.home, path) if path else ""
     chosen = [sides for name, sides in conflicts.items() if not wanted or f"{name}/".startswith(f"{wanted}/")]
@@ -61,7 +63,9 @@ def trust(app: App) -> None:
         return
     app.say(*(line for item in held.values() for line in (*item.shown, "")))
     if not (app.yes or app.dry_run or prompts.confirm(app, "Accept these on this machine?", default=False)):
-        raise RefusedError("nothing was accepted", "if you made these changes, run `agentharness trust --yes`")
+        raise RefusedError(
+            "nothing was accepted", "if you made these changes, run `agentharness trust --yes`"
+        )
     app.carry_out(lambda files: plan_trust(app.home, files, held))
 
 
@@ -73,7 +77,9 @@ def _settle(app: App, chosen: list[Sides], way: str) -> None:
     if others or sides.marked is None:
         raise UsageError("--edit works on one text file", "name one, or use --mine or --theirs")
     # Outside the harness, where no agent reads the markers. A refused edit waits here for the next try.
-    draft = app.home.state / "drafts" / "-".join(part[:8] for part in sides.fingerprints) / Path(sides.path).name
+    draft = (
+        app.home.state / "drafts" / "-".join(part[:8] for part in sides.fingerprints) / Path(sides.path).name
+    )
     if not draft.exists():
         draft.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         draft.write_bytes(sides.marked)
@@ -88,6 +94,13 @@ def _settle(app: App, chosen: list[Sides], way: str) -> None:
 
 
 def _open_editor(app: App, draft: Path) -> None:
-    editor = app.home.env.get("VISUAL") or app.home.env.get("EDITOR") or ("vi" if app.home.interactive else "")
-    if not editor or subprocess.run(f"{editor} {shlex.quote(str(draft))}", shell=True, env=app.home.env).returncode:
-        raise RefusedError("the editor did not run, or ended with an error", "set $EDITOR, or use --mine or --theirs")
+    editor = (
+        app.home.env.get("VISUAL") or app.home.env.get("EDITOR") or ("vi" if app.home.interactive else "")
+    )
+    if (
+        not editor
+        or subprocess.run(f"{editor} {shlex.quote(str(draft))}", shell=True, env=app.home.env).returncode
+    ):
+        raise RefusedError(
+            "the editor did not run, or ended with an error", "set $EDITOR, or use --mine or --theirs"
+        )

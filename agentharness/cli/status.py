@@ -25,7 +25,9 @@ def status(app: App) -> None:
 
 def _lines(found: Status) -> Iterator[str]:
     sections = {
-        "Conflicts hold the merge (`agentharness resolve`):": [f"{r['path']}: {r['reason']}" for r in found.conflicts],
+        "Conflicts hold the merge (`agentharness resolve`):": [
+            f"{r['path']}: {r['reason']}" for r in found.conflicts
+        ],
         "Held back (`agentharness trust`):": [f"{r['path']}: {r['reason']}" for r in found.waiting],
         "Not committed (`agentharness commit`):": [f"{r['change']:<10}{r['path']}" for r in found.changes],
         "Not rendered (`agentharness render`):": found.stale,
@@ -43,5 +45,9 @@ def _lines(found: Status) -> Iterator[str]:
         yield "Everything committed is pushed."
     if failure := found.last_failure:
         yield f"The last sync failed {age(float(failure['time']))} ago: {failure['reason']}"
-    yield f"Last backup: {age(found.last_backup)} ago." if found.last_backup else "No backup yet: `agentharness backup`"
+    yield (
+        f"Last backup: {age(found.last_backup)} ago."
+        if found.last_backup
+        else "No backup yet: `agentharness backup`"
+    )
     yield from found.warnings

@@ -12,7 +12,9 @@ from agentharness.operations.commit import MassDeletionError, plan_commit
 from agentharness.repo.store import Repo
 
 _message = click.option("-m", "--message", default="", metavar="MSG", help="Default: a list of what changed.")
-_agent = click.option("--agent", default="", metavar="NAME", help="The agent that made the change, for `log`.")
+_agent = click.option(
+    "--agent", default="", metavar="NAME", help="The agent that made the change, for `log`."
+)
 
 
 @click.command()
@@ -40,7 +42,9 @@ def push(app: App) -> None:
 
 
 @click.command()
-@click.option("--accept-rewrite", is_flag=True, help="Move your files onto a remote history that was rewritten.")
+@click.option(
+    "--accept-rewrite", is_flag=True, help="Move your files onto a remote history that was rewritten."
+)
 @writes
 @click.pass_obj
 def pull(app: App, accept_rewrite: bool) -> None:

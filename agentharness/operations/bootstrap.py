@@ -82,7 +82,11 @@ def plan_setup(repo: Repo, files: Files, answers: Answers) -> Plan:
     old_tree = repo.tree(by_hand)
     contents = skeleton_files(home, files, answers)
     changes = _missing_from(repo, files, old_tree, whole=not files.kind(home.harness))
-    changes += [files.write(home.path / p, data) for p, data in contents.items() if is_free(home, files.after(changes), p)]
+    changes += [
+        files.write(home.path / p, data)
+        for p, data in contents.items()
+        if is_free(home, files.after(changes), p)
+    ]
     if old_tree:
         view = files.after(changes)
         config = takeover.config_for(old_tree, view.read(home.config) or b"", dispatcher_names(home, files))
@@ -99,14 +103,21 @@ def plan_setup(repo: Repo, files: Files, answers: Answers) -> Plan:
     blank = skeleton_files(home, files, proposed_answers(repo, files))
     untouched = [path for path, data in blank.items() if draft.tree.get(path) == repo.hold(data)]
     parents = list(dict.fromkeys(filter(None, [by_hand, repo.head]))) or takeover.history_of_clone(repo)
-    text = "Take over a hand-made harness" if parents else "Start the harness"
+    text, verb = (
+        ("Take over a hand-made harness", "Took over") if parents else ("Start the harness", "Set up")
+    )
     plan += plan_recording(repo, view, draft, parents, signed(home, text, skeleton=untouched))
     plan.notes += left_out_notes(draft)
-    plan.done.insert(0, f"{'Took over' if parents else 'Created'} ~/{HARNESS} and committed {count(len(draft.changes), 'file')}.")
+    plan.done.insert(
+        0,
+        f"{verb} ~/{HARNESS} and committed {count(len(draft.changes), 'file')}.",
+    )
     return plan + Plan(notes=_frozen_notes(draft.scope.allowlist))
 
 
-def plan_join(repo: Repo, files: Files, remote: Remote, tools: tuple[str, ...], trusted: dict[str, str]) -> Plan | None:
+def plan_join(
+    repo: Repo, files: Files, remote: Remote, tools: tuple[str, ...], trusted: dict[str, str]
+) -> Plan | None:
     """Take a remote's harness. None if this home's own files conflict with it and have no commit yet."""
     home = repo.home
     changes = _choose_tools(home, files, tools, home.local_config)
@@ -124,9 +135,13 @@ def plan_join(repo: Repo, files: Files, remote: Remote, tools: tuple[str, ...], 
             pulled.changes.append(view.write(home.path / path, repo.read(theirs[path])))
     plan = Plan(changes) + plan_landing(repo, view, pulled._replace(updated=[]))
     if not pulled.conflicts:
-        plan.done.append(f"Joined {without_credentials(remote.url)}: {count(len(pulled.updated), 'file')} arrived.")
+        plan.done.append(
+            f"Joined {without_credentials(remote.url)}: {count(len(pulled.updated), 'file')} arrived."
+        )
     if trusted:
-        plan.done.append(f"Accepted {count(len(trusted), 'file')} that can run or write; later changes wait for `trust`.")
+        plan.done.append(
+            f"Accepted {count(len(trusted), 'file')} that can run or write; later changes wait for `trust`."
+        )
     return plan + Plan(notes=_frozen_notes(pulled.allowlist))
 
 
@@ -154,7 +169,11 @@ def remembering(repo: Repo, remote: Remote) -> Plan:
 def _missing_from(repo: Repo, files: Files, tree: Tree, *, whole: bool) -> list[Change]:
     home = repo.home
     absent = [path for path in tree if path.startswith(f"{HARNESS}/") or path == README]
-    absent = [path for path in absent if not files.kind(home.path / path, follow=False) and not Allowlist().why_not(path)]
+    absent = [
+        path
+        for path in absent
+        if not files.kind(home.path / path, follow=False) and not Allowlist().why_not(path)
+    ]
     if absent and not whole:
         absent = list(skeleton_files(home, files, Answers()).keys() & absent)
     behind = Standing.load(home, files).behind
@@ -186,6 +205,6 @@ def _skip_readme(home: Home, files: Files) -> list[Change]:
 
 def _frozen_notes(allowlist: Allowlist) -> list[str]:
     return [
-        f"~/{path} stays frozen in the repo, for machines on plain git. Once none is: `agentharness untrack ~/{path}`"
+        f"~/{path} stays frozen for machines on plain git. To retire it: `agentharness untrack ~/{path}`"
         for path in allowlist.frozen
     ]

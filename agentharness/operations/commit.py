@@ -21,7 +21,7 @@ class MassDeletionError(RefusedError):
     def __init__(self, lost: list[str]) -> None:
         super().__init__(
             f"commit refused: most of the harness is gone ({count(len(lost), 'file')})",
-            "bring it back with `agentharness restore ~/.agents`; if you meant it, `commit --allow-deletions`",
+            "run `agentharness restore ~/.agents`; if you meant it, `commit --allow-deletions`",
             first_few([f"~/{path}" for path in lost], 5),
         )
 
@@ -59,7 +59,9 @@ def plan_recording(repo: Repo, files: Files, draft: Draft, parents: Sequence[str
     # Were the path tracked again later, an old entry here would read as its deletion.
     behind = {path: entry for path, entry in standing.behind.items() if path not in draft.untracked}
     description = f"commit {count(len(draft.changes), 'file')}: {message.splitlines()[0]}"
-    move = MoveRef(description, repo.head, lambda: repo.commit(draft.tree, parents, message), unread=draft.unread)
+    move = MoveRef(
+        description, repo.head, lambda: repo.commit(draft.tree, parents, message), unread=draft.unread
+    )
     return Plan([standing._replace(behind=behind).save(repo.home, files), move])
 
 

@@ -17,7 +17,9 @@ from agentharness.text import first_few
 
 def check_staged(home: Home) -> None:
     if is_interrupted(home):
-        raise RefusedError("an agentharness operation is under way or was interrupted", "run `agentharness commit`")
+        raise RefusedError(
+            "an agentharness operation is under way or was interrupted", "run `agentharness commit`"
+        )
     repo = Repo.open(home)
     # `git commit -a` stages into an index of its own.
     index = {"GIT_INDEX_FILE": str(home.expand(name))} if (name := home.env.get("GIT_INDEX_FILE")) else {}
@@ -25,7 +27,9 @@ def check_staged(home: Home) -> None:
     committed = repo.tree(repo.head)
     if lost := lost_files(committed, staged):
         raise MassDeletionError(lost)
-    faults = faults_in(repo, staged, committed, "the staged") + [f"{CONFIG}: it is missing"] * (CONFIG not in staged)
+    faults = faults_in(repo, staged, committed, "the staged") + [f"{CONFIG}: it is missing"] * (
+        CONFIG not in staged
+    )
     if faults:
         hint = "unstage these with `git reset -q`; to sync another path, use `agentharness track PATH`"
         raise RefusedError("commit refused: the repo may not hold", hint, first_few(faults))
@@ -36,7 +40,9 @@ def check_staged(home: Home) -> None:
 
 def check_message(home: Home, path: Path) -> None:
     # Below the scissors, `git commit -v` shows a diff that is not part of the message.
-    _refuse_secrets(home, {"commit message": path.read_bytes().partition(b" ------------------------ >8 ")[0]})
+    _refuse_secrets(
+        home, {"commit message": path.read_bytes().partition(b" ------------------------ >8 ")[0]}
+    )
 
 
 def check_push(home: Home, updates: str) -> None:
@@ -44,7 +50,9 @@ def check_push(home: Home, updates: str) -> None:
     repo = Repo.open(home)
     rows = [line.split() for line in updates.splitlines() if line.strip()]
     if tips := [row[1] for row in rows if row[1].strip("0")]:
-        check_outgoing(repo, Guard.load(home, Files()), tips, list(repo.describe_objects(row[3] for row in rows)))
+        check_outgoing(
+            repo, Guard.load(home, Files()), tips, list(repo.describe_objects(row[3] for row in rows))
+        )
 
 
 def _refuse_secrets(home: Home, contents: dict[str, bytes]) -> None:

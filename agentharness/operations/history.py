@@ -71,7 +71,9 @@ def plan_restore(home: Home, files: Files, path: str, revision: str | None) -> P
     wanted = _versions(repo, commit, path)
     if not wanted:
         where = f"commit {revision} has no" if revision else "the history has no other version of"
-        raise RefusedError(f"{where} ~/{path}", f"`agentharness log ~/{path}` lists the commits that changed it")
+        raise RefusedError(
+            f"{where} ~/{path}", f"`agentharness log ~/{path}` lists the commits that changed it"
+        )
     committed, keep = repo.tree(repo.head), home.state / "kept" / str(time.time_ns())
     repo.load(wanted.values())
     changes: list[Change] = []
@@ -79,7 +81,9 @@ def plan_restore(home: Home, files: Files, path: str, revision: str | None) -> P
     for name, entry in wanted.items():
         place, present = home.path / name, files.read(home.path / name)
         if files.kind(place) not in ("file", None) or "file" in map(files.kind, place.parents):
-            raise RefusedError(f"something else is in the way of ~/{name}", "move it aside, then restore again")
+            raise RefusedError(
+                f"something else is in the way of ~/{name}", "move it aside, then restore again"
+            )
         changes.append(files.write(place, repo.read(entry), executable=entry.mode == EXECUTABLE))
         if present != repo.read(entry):
             restored.append(f"  ~/{name}")
@@ -87,7 +91,11 @@ def plan_restore(home: Home, files: Files, path: str, revision: str | None) -> P
             if present is not None and not (name in committed and committed[name].blob == blob_id(present)):
                 changes.append(files.write(keep / name, present, mode=0o600))
                 kept.append(f"Your uncommitted version is kept at {home.show(keep / name)}")
-    done = [f"Restored {count(len(restored), 'file')} from {str(commit)[:8]}:", *first_few(restored), *first_few(kept)]
+    done = [
+        f"Restored {count(len(restored), 'file')} from {str(commit)[:8]}:",
+        *first_few(restored),
+        *first_few(kept),
+    ]
     return Plan(changes, done=done if restored else [f"~/{path} is already as it was in {str(commit)[:8]}."])
 
 
@@ -98,7 +106,9 @@ def _versions(repo: Repo, commit: str | None, path: str) -> Tree:
     return {
         name: entry
         for name, entry in tree.items()
-        if is_within(name, [path]) and entry.mode in (PLAIN, EXECUTABLE) and not (why_unfit(name) or why_denied(name))
+        if is_within(name, [path])
+        and entry.mode in (PLAIN, EXECUTABLE)
+        and not (why_unfit(name) or why_denied(name))
     }
 
 

@@ -31,14 +31,17 @@ class ConflictError(RefusedError):
 class WaitingError(RefusedError):
     def __init__(self, reasons: Mapping[str, str]) -> None:
         super().__init__(
-            f"{count(len(reasons), 'file')} held back until you accept {'them' if len(reasons) > 1 else 'it'}",
+            f"{count(len(reasons), 'file')} held back for your consent",
             "`agentharness trust` shows the changes first",
             first_few([f"~/{path}: {reason}" for path, reason in reasons.items()]),
         )
 
 
 def start_pull(
-    repo: Repo, files: Files, tip: str | None = None, amend: Callable[[Standing], Standing] = lambda same: same
+    repo: Repo,
+    files: Files,
+    tip: str | None = None,
+    amend: Callable[[Standing], Standing] = lambda same: same,
 ) -> Pull:
     """`tip` defaults to what was last fetched; `amend` adds the user's choices or consent."""
     head = repo.head

@@ -67,7 +67,9 @@ def plan_resolve(home: Home, files: Files, chosen: list[Sides], choice: str | by
     repo = Repo.open(home)
     pulled = start_pull(repo, files, amend=lambda old: old._replace(choices=old.choices | choices)).plan()
     if changed := [f"~/{path}" for path in pulled.conflicts if path in choices]:
-        raise RefusedError(f"{', '.join(changed)} changed while you were choosing", "run `agentharness resolve` again")
+        raise RefusedError(
+            f"{', '.join(changed)} changed while you were choosing", "run `agentharness resolve` again"
+        )
     if pulled.conflicts:
         left = first_few([f"  ~/{path}" for path in pulled.conflicts])
         return Plan(pulled.changes, done=[f"Noted. {count(len(pulled.conflicts), 'conflict')} to go:", *left])

@@ -26,7 +26,9 @@ def skeleton_files(home: Home, files: Files, answers: Answers) -> dict[str, byte
     source = SKELETON / "agents"
     contents = {f"{HARNESS}/{path}": (source / path).read_bytes() for path, _ in Files().walk(source)}
     if answers.tools:
-        contents[CONFIG] = edited_toml(contents[CONFIG], CONFIG, lambda toml: toml.update(tools=list(answers.tools)))
+        contents[CONFIG] = edited_toml(
+            contents[CONFIG], CONFIG, lambda toml: toml.update(tools=list(answers.tools))
+        )
     return contents | {
         README: (SKELETON / README).read_bytes(),
         USER: fill_template(home, files, "USER.md.j2", name=answers.name, about=answers.about).encode(),

@@ -42,10 +42,17 @@ def read_status(home: Home, files: Files) -> Status:
     except HarnessError as error:
         stale, problems, unsynced = [], [error], []
     warnings = [f"{problem.message}: {problem.hint}" for problem in problems]
-    warnings += [f"{home.show(path)} has text that is not synced: `agentharness adopt` takes it in" for path in unsynced]
-    warnings += [f"A write that raced ours is kept at {path}: merge it, then delete it" for path in rescued_files(home)]
+    warnings += [
+        f"{home.show(path)} has text that is not synced: `agentharness adopt` takes it in"
+        for path in unsynced
+    ]
+    warnings += [
+        f"A write that raced ours is kept at {path}: merge it, then delete it" for path in rescued_files(home)
+    ]
     if is_interrupted(home):
-        warnings.append("An operation is under way or was interrupted; the next command that writes settles it")
+        warnings.append(
+            "An operation is under way or was interrupted; the next command that writes settles it"
+        )
     if files.kind(home.config) != "file":
         warnings.append("~/.agents/harness.toml is missing: `agentharness restore ~/.agents`")
     behind = {

@@ -22,9 +22,15 @@ def plan_track(home: Home, files: Files, path: str) -> Plan:
     Repo.open(home)
     scope = Scope.of(Config.load(home, files))
     if path in scope.skipped:
-        return _listing(home, files, home.local_config, "skip", path, False, f"~/{path} is synced here again. {_NEXT}")
+        return _listing(
+            home, files, home.local_config, "skip", path, False, f"~/{path} is synced here again. {_NEXT}"
+        )
     _check_trackable(home, files, path)
-    plan = _listing(home, files, home.config, "frozen", path, False) if path in scope.allowlist.frozen else Plan()
+    plan = (
+        _listing(home, files, home.config, "frozen", path, False)
+        if path in scope.allowlist.frozen
+        else Plan()
+    )
     if is_within(path, scope.allowlist.roots):
         return plan + Plan(done=[f"~/{path} is tracked already."])
     done = f"Tracking ~/{path}; your other machines will ask before they take it. {_NEXT}"
@@ -72,7 +78,9 @@ def _check_trackable(home: Home, files: Files, path: str) -> None:
                 f"track single files in it, such as `agentharness track ~/{path}/settings.json`",
             )
     if home.state.is_relative_to(real):
-        raise RefusedError(f"~/{path} cannot be tracked whole: it holds programs' state", "track single files in it")
+        raise RefusedError(
+            f"~/{path} cannot be tracked whole: it holds programs' state", "track single files in it"
+        )
     if files.kind(place) not in ("file", "folder"):
         raise RefusedError(f"there is no file or folder at ~/{path}", "check the path")
     if files.size(place) > MOST_BYTES:

@@ -37,11 +37,17 @@ def draft_commit(repo: Repo, files: Files, parent: str | None) -> Draft:
     tree = {path: entry for path, entry in snapshot.tree.items() if path not in behind} | carried
     allowlist = repo.allowlist(committed) if CONFIG in behind else scope.allowlist
     doubtful = tree.keys() | committed.keys() if CONFIG in behind else committed.keys() - snapshot.tree.keys()
-    untracked = {path for path in doubtful if allowlist.why_not(path) and not is_within(path, allowlist.frozen)}
+    untracked = {
+        path for path in doubtful if allowlist.why_not(path) and not is_within(path, allowlist.frozen)
+    }
     tree = {path: entry for path, entry in tree.items() if path not in untracked}
     left_out = worth_reporting(snapshot.left_out)
     for names in clashes(tree) if carried else ():
-        for path in (path for name in names if not named_by(name, carried) for path in named_by(name, list(tree))):
+        for path in (
+            path for name in names if not named_by(name, carried) for path in named_by(name, list(tree))
+        ):
             left_out[path] = "its name clashes with a file that is in the repo but not on this machine"
             del tree[path]
-    return Draft(scope, committed, tree, left_out, (*scope.linked_roots(repo.home, files), *carried), untracked)
+    return Draft(
+        scope, committed, tree, left_out, (*scope.linked_roots(repo.home, files), *carried), untracked
+    )

@@ -37,7 +37,9 @@ def faults_in(repo: Repo, tree: Tree, accepted: Tree, source: str) -> list[str]:
         elif mode not in (PLAIN, EXECUTABLE):
             reason = "it is a link or a submodule"
         else:
-            reason = allowlist.why_not(path) or (TOO_LARGE if sizes.get(blob, ("", 0))[1] > MOST_BYTES else None)
+            reason = allowlist.why_not(path) or (
+                TOO_LARGE if sizes.get(blob, ("", 0))[1] > MOST_BYTES else None
+            )
         if reason:
             faults.append(f"{path}: {reason}")
     return faults
@@ -58,7 +60,9 @@ def why_it_waits(path: str, allowlist: Allowlist, old: bytes, new: bytes) -> str
         return _news(path, old, new, ("",), "it tells render where to write")
     if name.endswith(_PROSE):
         before, after = (_front_matter(data) for data in (old, new))
-        return "its front matter has a hook" if before != after and _HOOK_IN_FRONT_MATTER.search(after) else None
+        return (
+            "its front matter has a hook" if before != after and _HOOK_IN_FRONT_MATTER.search(after) else None
+        )
     if is_within(name, [HARNESS]):
         return "a tool would load it as a plugin" if _LOADED_AS_CODE.search(name) else None
     if isinstance(parse_config(path, new), dict):

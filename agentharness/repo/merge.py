@@ -50,7 +50,7 @@ def merge_trees(repo: Repo, base: Tree, mine: Tree, theirs: Tree, choices: Mappi
 
 
 def joining_base(repo: Repo, mine: str, theirs: str) -> Tree:
-    """A base for histories with none in common, by which an untouched skeleton file yields to an edited one."""
+    """A base for unrelated histories, by which an untouched skeleton file yields to an edited one."""
     (my_skeleton, my_tree), (their_skeleton, their_tree) = (_skeleton(repo, tip) for tip in (mine, theirs))
     base = {}
     for path in my_skeleton.keys() | their_skeleton.keys():
@@ -63,8 +63,10 @@ def joining_base(repo: Repo, mine: str, theirs: str) -> Tree:
 
 
 def _skeleton(repo: Repo, tip: str) -> tuple[Tree, Tree]:
-    skeleton = {}
-    for record in repo.git.text("log", "-z", "--format=%H%n%B", f"--grep=^{SKELETON_TRAILER}", tip).split("\0"):
+    skeleton: Tree = {}
+    for record in repo.git.text("log", "-z", "--format=%H%n%B", f"--grep=^{SKELETON_TRAILER}", tip).split(
+        "\0"
+    ):
         commit, *lines = record.split("\n")
         laid_down = repo.tree(commit)
         paths = (line.removeprefix(SKELETON_TRAILER) for line in lines if line.startswith(SKELETON_TRAILER))
@@ -121,7 +123,11 @@ def _settle_clash(
     choice = choices.get(key)
     if not isinstance(choice, str):
         same_spelling = len({name.rstrip("/") for name in names}) == 1
-        reason = "a file on one side, a folder on the other" if same_spelling else "spelt two ways: " + " and ".join(names)
+        reason = (
+            "a file on one side, a folder on the other"
+            if same_spelling
+            else "spelt two ways: " + " and ".join(names)
+        )
         conflicts[key] = Conflict(reason, None, sides["mine"].get(key), sides["theirs"].get(key))
         return
     for name, paths in members.items():

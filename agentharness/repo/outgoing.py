@@ -23,7 +23,9 @@ def check_outgoing(repo: Repo, guard: Guard, tips: Sequence[str], known: Sequenc
         )
     if findings := scan_commits(repo.git, guard, tips, known):
         error = SecretsFoundError("push", findings)
-        error.hint = "take it out of the live files, then rewrite the unpushed commits: `agentharness secret purge`"
+        error.hint = (
+            "take it out of the live files, then rewrite the unpushed commits: `agentharness secret purge`"
+        )
         raise error
 
 
@@ -35,12 +37,16 @@ def scan_commits(git: Git, guard: Guard, tips: Sequence[str], known: Sequence[st
     objects = {name: about for name, about in repo.describe_objects(listed).items() if about[0] != "tree"}
     if large := [paths.get(name, name) for name, (_, size) in objects.items() if size > MOST_BYTES]:
         hint = "take the file out of the unpushed commits with plain git"
-        raise RefusedError("a committed file is too large to check", hint, [f"{p}: {TOO_LARGE}" for p in large])
+        raise RefusedError(
+            "a committed file is too large to check", hint, [f"{p}: {TOO_LARGE}" for p in large]
+        )
     findings = []
     for name, data in repo.objects(list(objects)):
         findings += guard.scan(paths.get(name) or f"{objects[name][0]} {name[:8]}", data)
     # A new name for content that is already there brings no new blob.
-    for path in {path for _, path, blob in _written(git, tips, known) if blob not in objects or paths[blob] != path}:
+    for path in {
+        path for _, path, blob in _written(git, tips, known) if blob not in objects or paths[blob] != path
+    }:
         findings += guard.scan(path, b"")
     return list(dict.fromkeys(findings))
 

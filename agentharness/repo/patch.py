@@ -7,7 +7,10 @@ from agentharness.text import count, is_binary, plain
 
 def patch(old: bytes | None, new: bytes | None, old_name: str, new_name: str) -> list[str]:
     """None stands for no file."""
-    header = [f"--- {old_name}{' (no file)' * (old is None)}", f"+++ {new_name}{' (no file)' * (new is None)}"]
+    header = [
+        f"--- {old_name}{' (no file)' * (old is None)}",
+        f"+++ {new_name}{' (no file)' * (new is None)}",
+    ]
     old, new = old or b"", new or b""
     if is_binary(old) or is_binary(new):
         return [*header, f"Binary: {count(len(old), 'byte')} against {count(len(new), 'byte')}"]

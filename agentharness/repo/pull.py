@@ -46,7 +46,9 @@ class Pulled(NamedTuple):
 class Pull:
     """`standing` brings the user's choices and consent; `theirs` may be a commit that we already have."""
 
-    def __init__(self, repo: Repo, files: Files, standing: Standing, theirs: str, own_merge: OwnMerge) -> None:
+    def __init__(
+        self, repo: Repo, files: Files, standing: Standing, theirs: str, own_merge: OwnMerge
+    ) -> None:
         self.repo, self.home, self.files = repo, repo.home, files
         self.standing, self.theirs, self.own_merge = standing, theirs, own_merge
         self.head = repo.head
@@ -54,13 +56,17 @@ class Pull:
         self.choices: dict[str, Choice] = {
             path: bytes.fromhex(text) if side == "edit" else side
             for path, (side, their_blob, live_blob, text) in standing.choices.items()
-            if their_blob == self.fingerprints(path)[0] and (side == "mine" or live_blob == self.fingerprints(path)[1])
+            if their_blob == self.fingerprints(path)[0]
+            and (side == "mine" or live_blob == self.fingerprints(path)[1])
         }
 
     def fingerprints(self, path: str) -> list[str]:
         """Their version and the live one, as the user saw them when choosing."""
         live = self.files.read(self.home.path / path)
-        return [self.their_tree.get(path, Entry("", "")).blob, "" if live is None else self.repo.hold(live).blob]
+        return [
+            self.their_tree.get(path, Entry("", "")).blob,
+            "" if live is None else self.repo.hold(live).blob,
+        ]
 
     def plan(self) -> Pulled:
         base = self.repo.merge_base(self.head, self.theirs)
@@ -72,10 +78,14 @@ class Pull:
         for path, entry in self.standing.behind.items():
             with_entry(baseline, path, Entry(*entry) if entry else None)
         # Untracking never deletes.
-        incoming = [path for path in differences(baseline, target) if path in target or not allowlist.why_not(path)]
+        incoming = [
+            path for path in differences(baseline, target) if path in target or not allowlist.why_not(path)
+        ]
         scope, waiting = self._consent(baseline, target, allowlist, incoming)
         landing = {path for path in incoming if scope.covers(path) and path not in waiting}
-        snapshot = take_snapshot(self.repo, self.files, scope, baseline, landing) if incoming else Snapshot({}, {})
+        snapshot = (
+            take_snapshot(self.repo, self.files, scope, baseline, landing) if incoming else Snapshot({}, {})
+        )
         blocked = [path for path in landing if is_within(path, snapshot.left_out)]
         landing -= {*blocked, *conflicts}
         old = {path: entry for path, entry in baseline.items() if path in landing or path in snapshot.tree}
@@ -90,26 +100,38 @@ class Pull:
         edits, in_the_way = self._edits(scope, snapshot.tree, live)
         blocked += in_the_way
         landing -= set(blocked)
-        behind = {path: list(baseline[path]) if path in baseline else None for path in set(incoming) - landing}
+        behind = {
+            path: list(baseline[path]) if path in baseline else None for path in set(incoming) - landing
+        }
         standing = Standing.fresh()._replace(behind=behind, waiting={p: w.reason for p, w in waiting.items()})
         changes: list[Change] = [*edits, standing.save(self.home, self.files)]
         if not nothing_new:
-            changes.append(self._move(base, target, (*scope.linked_roots(self.home, self.files), *scope.left_alone, *behind)))
+            changes.append(
+                self._move(
+                    base, target, (*scope.linked_roots(self.home, self.files), *scope.left_alone, *behind)
+                )
+            )
         updated = [path for path in differences(snapshot.tree, live) if path not in blocked]
         return Pulled(changes, {}, updated, waiting, sorted(blocked), scope.allowlist)
 
     def _merge_commits(self, base: str | None) -> Merged:
         if faults := faults_in(self.repo, self.their_tree, self.mine, "the remote's"):
             raise RefusedError(
-                "the remote holds what a harness may not, so nothing was pulled",
-                "check the URL with `agentharness remote`, or remove these in a plain clone of the remote and push",
+                "nothing was pulled: the remote holds what a harness may not",
+                "check the URL, or remove these in a plain clone of the remote and push",
                 first_few(faults),
             )
-        old = joining_base(self.repo, self.head, self.theirs) if self.head and not base else self.repo.tree(base)
+        old = (
+            joining_base(self.repo, self.head, self.theirs)
+            if self.head and not base
+            else self.repo.tree(base)
+        )
         tree, conflicts = self._merge(old, self.mine, self.their_tree)
         if CONFIG not in conflicts:
             allowlist = self.repo.allowlist(tree)
-            for path in [path for path in tree if allowlist.why_not(path) and not is_within(path, allowlist.frozen)]:
+            for path in [
+                path for path in tree if allowlist.why_not(path) and not is_within(path, allowlist.frozen)
+            ]:
                 del tree[path]
                 conflicts.pop(path, None)
         return Merged(tree, conflicts)
@@ -141,7 +163,11 @@ class Pull:
         waiting = {
             path: Waiting(reason, baseline.get(path), target[path])
             for path in unknown
-            if (reason := why_it_waits(path, before, self.repo.read(baseline.get(path)), self.repo.read(target[path])))
+            if (
+                reason := why_it_waits(
+                    path, before, self.repo.read(baseline.get(path)), self.repo.read(target[path])
+                )
+            )
         }
         return Scope(before if CONFIG in waiting else allowlist, skipped), waiting
 
@@ -160,7 +186,11 @@ class Pull:
             if emptied.kind(place) != ("file" if path in live else None) or {"file", "other"} & set(folders):
                 blocked.append(path)
             else:
-                edits.append(emptied.write(place, self.repo.read(merged[path]), executable=merged[path].mode == EXECUTABLE))
+                edits.append(
+                    emptied.write(
+                        place, self.repo.read(merged[path]), executable=merged[path].mode == EXECUTABLE
+                    )
+                )
         return edits, blocked
 
     def _move(self, base: str | None, tree: Tree, unread: tuple[str, ...]) -> MoveRef:
@@ -170,4 +200,6 @@ class Pull:
         # As a parent, the old history would bring back whatever the rewrite took out.
         parents = [theirs] if self.standing.rewritten else [head, theirs]
         message = signed(self.home, "Merge the remote's changes")
-        return MoveRef("merge the remote's commits", head, lambda: self.repo.commit(tree, parents, message), True, unread)
+        return MoveRef(
+            "merge the remote's commits", head, lambda: self.repo.commit(tree, parents, message), True, unread
+        )

@@ -107,7 +107,10 @@ def _walk(
 def _read(repo: Repo, files: Files, location: str, known: Entry | None, pinned: bool) -> Entry | None:
     if known and not pinned:
         state = files.state(location, remember=False)
-        if isinstance(state, File) and known == (EXECUTABLE if state.mode & 0o100 else PLAIN, blob_id(state.data)):
+        if isinstance(state, File) and known == (
+            EXECUTABLE if state.mode & 0o100 else PLAIN,
+            blob_id(state.data),
+        ):
             return known
     state = files.state(location)
     return repo.hold(state.data, executable=bool(state.mode & 0o100)) if isinstance(state, File) else None

@@ -88,7 +88,9 @@ class Repo:
                 size = output[at:body].split()[-1]
                 if not size.isdigit():
                     shown = self.home.show(self.path)
-                    hint = f"move {shown} aside, then run `agentharness bootstrap --remote URL`; your files stay"
+                    hint = (
+                        f"move {shown} aside, then run `agentharness bootstrap --remote URL`; your files stay"
+                    )
                     raise HarnessError(f"{shown} is damaged: object {name} is missing", hint)
                 yield name, output[body : body + int(size)]
                 at = body + int(size) + 1
@@ -118,7 +120,9 @@ class Repo:
         for path in filter(tree.__contains__, changed):
             mode, blob = tree[path]
             inline = blob in self._unsaved
-            stream.append(b"M %b %b %b\n" % (mode.encode(), b"inline" if inline else blob.encode(), _quoted(path)))
+            stream.append(
+                b"M %b %b %b\n" % (mode.encode(), b"inline" if inline else blob.encode(), _quoted(path))
+            )
             stream += _data(self._contents[blob]) if inline else ()
         stream.append(b"\nget-mark :1\nreset %b\n\ndone\n" % _DRAFT_REF)
         return self.git.run("fast-import", "--quiet", "--done", stdin=b"".join(stream)).decode().strip()

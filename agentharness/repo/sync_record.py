@@ -62,7 +62,9 @@ def unpushed_times(home: Home) -> list[int]:
     head, pushed = git.resolve(BRANCH), git.resolve(REMOTE_BRANCH)
     if not head or head == pushed:
         return []
-    return [int(line) for line in git.text("log", "--format=%ct", head, *[f"^{pushed}"] * bool(pushed)).split()]
+    return [
+        int(line) for line in git.text("log", "--format=%ct", head, *[f"^{pushed}"] * bool(pushed)).split()
+    ]
 
 
 def sync_warnings(home: Home) -> list[str]:
@@ -70,9 +72,13 @@ def sync_warnings(home: Home) -> list[str]:
     standing, last = Standing.load(home, files), LastSync.load(home, files)
     warnings = []
     if standing.conflicts:
-        warnings.append(f"Sync is held by {count(len(standing.conflicts), 'conflict')}: `agentharness resolve`")
+        warnings.append(
+            f"Sync is held by {count(len(standing.conflicts), 'conflict')}: `agentharness resolve`"
+        )
     if standing.waiting:
-        warnings.append(f"Waiting for the user's `agentharness trust`: {count(len(standing.waiting), 'file')}")
+        warnings.append(
+            f"Waiting for the user's `agentharness trust`: {count(len(standing.waiting), 'file')}"
+        )
     if last.failure and not standing.conflicts:
         warnings.append(f"The last sync failed {age(last.failed_at)} ago: {last.failure}")
     # Nothing can have waited longer than since the last push, which spares most calls to git.

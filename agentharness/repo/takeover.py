@@ -16,13 +16,18 @@ _GIT_FILES = (".gitignore", ".gitattributes", ".gitmodules")
 
 
 def config_for(tree: Tree, config: bytes, dispatchers: Container[str]) -> bytes:
-    """harness.toml, widened to hold every file of a hand-made tree: tracked if we can sync it, else frozen."""
+    """harness.toml, widened to each file of a hand-made tree: tracked if we can sync it, else frozen."""
     allowlist = Allowlist.of(Table.parse(config, f"~/{CONFIG}"))
     additions: dict[str, list[str]] = {"track": [], "frozen": []}
     for path, entry in tree.items():
         if why_unfit(path) or is_within(path, allowlist.frozen):
             continue
-        if path in _GIT_FILES or path in dispatchers or why_denied(path) or entry.mode not in (PLAIN, EXECUTABLE):
+        if (
+            path in _GIT_FILES
+            or path in dispatchers
+            or why_denied(path)
+            or entry.mode not in (PLAIN, EXECUTABLE)
+        ):
             additions["frozen"].append(f"~/{path}")
         elif allowlist.why_not(path):
             additions["track"].append(f"~/{path}")
@@ -38,7 +43,11 @@ def config_for(tree: Tree, config: bytes, dispatchers: Container[str]) -> bytes:
 def with_config(repo: Repo, tip: str, config: bytes, dispatchers: Container[str]) -> str:
     """A commit on top of a hand-made remote's tip that gives it a harness.toml."""
     tree = repo.tree(tip)
-    if not any(path.startswith(f"{HARNESS}/") for path in tree) and not set(tree) <= {"README.md", "LICENSE", *_GIT_FILES}:
+    if not any(path.startswith(f"{HARNESS}/") for path in tree) and not set(tree) <= {
+        "README.md",
+        "LICENSE",
+        *_GIT_FILES,
+    }:
         raise RefusedError(
             f"the remote is not a harness: it has no {HARNESS} folder",
             "check the URL; for a new harness, use an empty repo",
@@ -52,5 +61,7 @@ def history_of_clone(repo: Repo) -> list[str]:
     clone = repo.home.harness
     tip = Git(repo.home, cwd=clone).resolve("HEAD") if (clone / ".git").exists() else None
     if tip:
-        repo.git.run("fetch", "-q", "--no-tags", "--no-write-fetch-head", "--update-shallow", str(clone), "HEAD")
+        repo.git.run(
+            "fetch", "-q", "--no-tags", "--no-write-fetch-head", "--update-shallow", str(clone), "HEAD"
+        )
     return [tip] if tip else []

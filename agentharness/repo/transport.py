@@ -9,7 +9,9 @@ from agentharness.git import Result, without_credentials
 from agentharness.repo.store import Repo
 
 _DENIED = re.compile(r"(?i)authentication|permission denied|could not read (user|pass)|\b40[13]\b|host key")
-_LOST_RACE = re.compile(r"fetch first|non-fast-forward|failed to update ref|cannot lock ref|incorrect old value")
+_LOST_RACE = re.compile(
+    r"fetch first|non-fast-forward|failed to update ref|cannot lock ref|incorrect old value"
+)
 
 
 class Remote(NamedTuple):
@@ -23,7 +25,9 @@ class Remote(NamedTuple):
 def checked_url(repo: Repo, url: str) -> str:
     """A folder is made absolute, since git will not run where the user stands."""
     if not url.strip() or url.startswith("-") or not url.isprintable():
-        raise UsageError(f"{without_credentials(url)!r} is not a git URL", "give one such as git@host:you/harness.git")
+        raise UsageError(
+            f"{without_credentials(url)!r} is not a git URL", "give one such as git@host:you/harness.git"
+        )
     return url.strip() if re.match(r"[^/]+:", url) else str(repo.home.expand(url))
 
 
@@ -36,10 +40,14 @@ def set_remote(repo: Repo, url: str) -> None:
 def fetch(repo: Repo, url: str = "") -> Remote:
     url = url or repo.remote_url
     if not url:
-        raise RefusedError("no remote is set", "create an empty private repo, then run `agentharness remote URL`")
+        raise RefusedError(
+            "no remote is set", "create an empty private repo, then run `agentharness remote URL`"
+        )
     # Read first: another command may push while we listen.
     seen = repo.remote_head if url == repo.remote_url else None
-    listing = _checked(url, repo.git.network("ls-remote", "--symref", "--", url)).output.decode(errors="replace")
+    listing = _checked(url, repo.git.network("ls-remote", "--symref", "--", url)).output.decode(
+        errors="replace"
+    )
     tips = {name: tip for tip, name in re.findall(r"(?m)^([0-9a-f]+)\t(refs/heads/.+)$", listing)}
     default = re.findall(r"(?m)^ref: (.+)\tHEAD$", listing)
     branch = next((name for name in (*default, "refs/heads/main", *tips) if name in tips), "refs/heads/main")
@@ -53,7 +61,11 @@ def fetch(repo: Repo, url: str = "") -> Remote:
 def remember_tip(repo: Repo, remote: Remote, *, rewritten: bool = False) -> None:
     """The caller holds the lock."""
     seen = repo.remote_head
-    if not remote.tip or seen == remote.tip or (seen and not rewritten and repo.git.is_ancestor(remote.tip, seen)):
+    if (
+        not remote.tip
+        or seen == remote.tip
+        or (seen and not rewritten and repo.git.is_ancestor(remote.tip, seen))
+    ):
         return
     clear_stale_lock(repo.path / f"{REMOTE_BRANCH}.lock")
     repo.git.run("update-ref", REMOTE_BRANCH, remote.tip)
