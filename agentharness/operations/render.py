@@ -12,7 +12,7 @@ from agentharness.render.block import Parts
 from agentharness.render.dispatcher import Drafter
 from agentharness.render.ledger import Ledger
 from agentharness.render.own_blocks import by_dispatcher, last_draft
-from agentharness.tools.catalog import load_tools, tool_names
+from agentharness.tools.catalog import usable_tools
 from agentharness.tools.tool import Tool
 
 
@@ -29,26 +29,25 @@ def plan_render(home: Home, files: Files, *, force: bool = False) -> Plan:
 
     if files.kind(home.harness) != "folder":
         home.require_harness()
-    work = reconcile(home, files, Config.load(home, files), force=force)
-    if work.changed_tools:
-        work.plan.done.append(f"Rendered for {', '.join(sorted(work.changed_tools))}.")
-    return work.plan
+    return reconcile(home, files, Config.load(home, files), force=force).plan
+
+
+def and_render(home: Home, files: Files, plan: Plan) -> Plan:
+    """A change to the harness, and the render that follows from it, as one plan."""
+    return plan + plan_render(home, files.after(plan.changes))
 
 
 def plan_unrender(home: Home, files: Files, *, force: bool = False) -> Plan:
     """Works from the ledger alone, so also with a broken or missing harness."""
     from agentharness.render.rendering import reconcile
 
-    work = reconcile(home, files, None, force=force)
-    if work.changed_tools:
-        work.plan.done.append(f"Removed what was rendered for {', '.join(sorted(work.changed_tools))}.")
-    return work.plan
+    return reconcile(home, files, None, force=force).plan
 
 
 def dispatcher_texts(home: Home, files: Files) -> list[DispatcherText]:
     """Of the tools in use. One that cannot be read is left out here, and is a problem of `plan_render`."""
     texts = []
-    for tools in by_dispatcher(files, _usable_tools(home, files)).values():
+    for tools in by_dispatcher(files, usable_tools(home, files)).values():
         assert tools[0].dispatcher
         path = tools[0].dispatcher.path
         try:
@@ -79,10 +78,3 @@ def unsynced_text(home: Home, files: Files) -> list[Path]:
         if parts.outside.strip()
         not in ("", *(tool.dispatcher.header.strip() for tool in tools if tool.dispatcher))
     ]
-
-
-def _usable_tools(home: Home, files: Files) -> list[Tool]:
-    known = tool_names(home, files)
-    return list(
-        load_tools(home, files, [name for name in Config.load(home, files).tools if name in known]).values()
-    )

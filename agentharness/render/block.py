@@ -32,7 +32,7 @@ class Parts(NamedTuple):
             return cls(text, None, "", "", newline)
         if [found[1] for found in markers] != ["begin", "end"]:
             raise RefusedError(
-                f"{source} should have one `agentharness:begin` line and one `agentharness:end` line after it",
+                f"{source} should have one `agentharness:begin` line, then one `agentharness:end` line",
                 "put the missing line back, or delete the markers and what is between them",
             )
         begin, end = markers

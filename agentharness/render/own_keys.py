@@ -3,6 +3,8 @@
 import json
 from pathlib import Path
 
+from agentharness.harness.servers import MCP_FILE
+from agentharness.home import HARNESS
 from agentharness.render.configs.config_file import ConfigFile
 from agentharness.render.configs.values import MISSING, contains, leaves, same, value_at
 from agentharness.render.outputs import Output, Remark
@@ -59,6 +61,9 @@ def _put(work: Reconciler, config: ConfigFile, output: Output, last: Output | No
         text = f"`{'.'.join(key)}` cannot be set in {output.path}, which has another value there"
         work.remarks.append(Remark(output.tool, text, "remove that value, unless you chose it"))
         return
+    if output.purpose == "mcp" and not contains(present, output.value) and _holds_secret(work, output):
+        work.owned += [last] if last else []
+        return
     if absent:
         depths = range(1, len(key) + (output.form == "element"))
         work.made |= {(output.path, *key[:depth]) for depth in depths if config.get(key[:depth]) is MISSING}
@@ -73,6 +78,20 @@ def _put(work: Reconciler, config: ConfigFile, output: Output, last: Output | No
             work.in_the_way(output, _named(output))
         return
     work.owned.append(output)
+
+
+def _holds_secret(work: Reconciler, output: Output) -> bool:
+    from agentharness.guard.scanner import Guard
+
+    entry = json.dumps(output.value, ensure_ascii=False).encode()
+    for finding in Guard.load(work.home, work.files).scan(f"{HARNESS}/{MCP_FILE}", entry)[:1]:
+        text = f"it does not get the server {output.key[-1]}, which holds a secret: {finding.title}"
+        fix = (
+            f"run `agentharness secret set {finding.variable}` and write ${{{finding.variable}}} in mcp.toml"
+        )
+        work.remarks.append(Remark(output.tool, text, fix))
+        return True
+    return False
 
 
 def _fits(output: Output, present: object) -> bool:

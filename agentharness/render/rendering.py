@@ -46,6 +46,9 @@ def reconcile(home: Home, files: Files, config: Config | None, *, force: bool = 
     work.plan += Plan(
         [Ledger(work.owned, work.made if work.owned else set(), set(remarks)).save(home, files)]
     )
+    in_use = work.changed_tools.intersection(config.tools if config else ())
+    for verb, names in (("Rendered", in_use), ("Removed what was rendered", work.changed_tools - in_use)):
+        work.plan.done += [f"{verb} for {', '.join(sorted(names))}."] if names else []
     if config:
         work.plan += _remember_folders(home, files, config, tools)
     return work

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -31,8 +32,13 @@ def load_tools(home: Home, files: Files, names: Iterable[str] | None = None) -> 
     return tools
 
 
-def enabled_tools(home: Home, files: Files) -> dict[str, Tool]:
-    return load_tools(home, files, Config.load(home, files).tools)
+def usable_tools(home: Home, files: Files) -> list[Tool]:
+    """The tools in use, less those whose file is missing or broken, which render reports."""
+    tools: list[Tool] = []
+    for name in Config.load(home, files).tools:
+        with suppress(HarnessError):
+            tools += load_tools(home, files, [name]).values()
+    return tools
 
 
 def found_tools(home: Home, files: Files) -> list[str]:

@@ -1,0 +1,99 @@
+"""`mcp add`, `mcp remove` and `mcp list`."""
+
+import re
+import shlex
+from typing import Any
+
+import click
+
+from agentharness.changes.files import Files
+from agentharness.cli.app import App, reports, writes
+from agentharness.harness.servers import load_servers
+from agentharness.operations.mcp import plan_add_server, plan_remove_server
+
+
+@click.group()
+def mcp() -> None:
+    """Add, remove or list MCP servers."""
+
+
+@mcp.command()
+@click.argument("name")
+@click.argument("words", metavar="[URL | -- COMMAND...]", nargs=-1)
+@click.option("--url", help="The address of a remote server.")
+@click.option(
+    "--env", "-e", multiple=True, metavar="NAME[=VALUE]", help="A variable; NAME alone means ${NAME}."
+)
+@click.option("--header", "-H", "headers", multiple=True, metavar="'NAME: VALUE'", help="An HTTP header.")
+@click.option("--transport", type=click.Choice(["stdio", "http", "sse"]), help="Needed only for sse.")
+@click.option("--cwd", metavar="FOLDER", help="Where the command starts.")
+@click.option("--tool", "tools", multiple=True, metavar="NAME", help="Only for this tool.")
+@click.option(
+    "--os", multiple=True, type=click.Choice(["linux", "macos", "wsl"]), help="Only on this system."
+)
+@click.option(
+    "--profile", "profiles", multiple=True, metavar="NAME", help="Only on machines with this profile."
+)
+@click.option("--local", is_flag=True, help="On this machine only.")
+@click.option("--replace", is_flag=True, help="Replace a server of the same name.")
+@writes
+@click.pass_obj
+def add(app: App, /, name: str, words: tuple[str, ...], local: bool, replace: bool, **options: Any) -> None:
+    """Add a server to the harness and to every tool.
+
+    \b
+        agentharness mcp add github -e GITHUB_TOKEN -- github-mcp stdio
+        agentharness mcp add docs https://docs.example.com/mcp \\
+            -H 'Authorization: Bearer ${DOCS_TOKEN}'
+    """
+    home = app.home
+    home.require_harness()
+    if len(words) == 1 and re.match(r"https?://", words[0]):
+        options["url"], words = words[0], ()
+    # The shell has turned `~` into this machine's home.
+    argv = [home.show(word) for word in words]
+    env = {key: home.show(value) for key, value in _pairs(options.pop("env"), "=", "--env").items()}
+    table = {"command": argv and argv[0], "args": argv[1:], "env": env, "url": options.pop("url")}
+    table |= {
+        "headers": _pairs(options.pop("headers"), "[:=]", "--header"),
+        "cwd": home.show(options.pop("cwd") or ""),
+    }
+    table |= {key: list(value) if isinstance(value, tuple) else value for key, value in options.items()}
+    table = {key: value for key, value in table.items() if value}
+    app.carry_out(lambda files: plan_add_server(home, files, name, table, replace=replace, local=local))
+
+
+@mcp.command()
+@click.argument("name")
+@writes
+@click.pass_obj
+def remove(app: App, name: str) -> None:
+    """Remove a server from the harness and from every tool."""
+    app.carry_out(lambda files: plan_remove_server(app.home, files, name))
+
+
+@mcp.command("list")
+@reports
+@click.pass_obj
+def list_servers(app: App) -> None:
+    """Show the harness's servers."""
+    app.home.require_harness()
+    rows, lines = [], []
+    for name, server in load_servers(app.home, Files()).items():
+        target = server.url or shlex.join([server.command, *server.args])
+        limits = {"secrets": server.secrets, **server.scope._asdict()}
+        rows.append({"name": name, "transport": server.transport, "target": target, **limits})
+        notes = "".join(f"  [{key}: {', '.join(names)}]" for key, names in limits.items() if names)
+        lines.append(f"{name}  {target}{notes}")
+    app.report({"servers": rows}, lines or ["No servers yet: add one with `agentharness mcp add`."])
+
+
+def _pairs(texts: tuple[str, ...], separator: str, option: str) -> dict[str, str]:
+    pairs = {}
+    for text in texts:
+        found = re.fullmatch(rf"([\w-]+)(?:{separator} *(.*))?", text, re.DOTALL)
+        if not found or (found[2] is None and option != "--env"):
+            # Not echoed, as it may be a secret.
+            raise click.BadParameter("give a name and a value", param_hint=option)
+        pairs[found[1]] = f"${{{found[1]}}}" if found[2] is None else found[2]
+    return pairs
