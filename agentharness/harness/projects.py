@@ -20,6 +20,8 @@ class Project(NamedTuple):
     # As written, with `~`. A project may lie in another place on each machine.
     paths: tuple[str, ...]
     remotes: tuple[str, ...]
+    # Where it lies in its repo, if it is not the whole of it.
+    subfolder: str = ""
 
     def folders(self, home: Home) -> list[str]:
         """Its paths on this machine, with links resolved."""
@@ -38,28 +40,24 @@ def load_projects(home: Home, files: Files) -> list[Project]:
 
 
 def project_at(home: Home, projects: list[Project], folder: Path) -> Project | None:
-    """The project with the nearest path above the folder or, failing that, with its git remote."""
+    """The project that starts nearest above the folder. Between equals, a path beats a git remote."""
     place = os.path.realpath(folder)
-    checkout = find_checkout(Path(place))
-    places = [place]
-    ranked = []
-    if checkout:
-        # In a linked worktree, the same folder of the main one counts too.
-        places.append(os.path.normpath(checkout.main / os.path.relpath(place, checkout.top)))
-        remotes = [repo_identity(url) for url in checkout.remotes]
-    for project in projects:
-        by_path = [
-            here[len(path) :].count("/")
-            for path in project.folders(home)
-            for here in places
-            if f"{here}/".startswith(f"{path}/")
-        ]
-        ranked += [(steps, 0, 0, project) for steps in by_path]
-        for identity in map(repo_identity, project.remotes):
-            if checkout and identity in remotes:
-                steps = place[len(str(checkout.top)) :].count("/")
-                ranked.append((steps, 1, remotes.index(identity), project))
-    return min(ranked)[-1] if ranked else None
+    starts = [(place, path, 0, project) for project in projects for path in project.folders(home)]
+    if checkout := find_checkout(Path(place)):
+        in_main = os.path.normpath(checkout.main / os.path.relpath(place, checkout.top))
+        starts += [(in_main, path, 1, project) for _, path, _, project in starts]
+        for rank, remote in enumerate(map(repo_identity, checkout.remotes), 2):
+            starts += [
+                (place, os.path.normpath(checkout.top / project.subfolder), rank, project)
+                for project in projects
+                if remote in map(repo_identity, project.remotes)
+            ]
+    found = [
+        (here[len(start) :].count("/"), rank, project)
+        for here, start, rank, project in starts
+        if f"{here}/".startswith(f"{start}/")
+    ]
+    return min(found)[-1] if found else None
 
 
 def _load(files: Files, folder: Path) -> Project | None:
@@ -69,9 +67,8 @@ def _load(files: Files, folder: Path) -> Project | None:
         if not names or (text := files.text(overview := folder / names[0])) is None:
             return None
     note = parse_note(text)
-    return Project(
-        folder.name, note.string("description"), overview, _list(note, "path"), _list(note, "remote")
-    )
+    where = _list(note, "path"), _list(note, "remote"), note.string("subfolder").strip("/")
+    return Project(folder.name, note.string("description"), overview, *where)
 
 
 def _list(note: Note, key: str) -> tuple[str, ...]:
