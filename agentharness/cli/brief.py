@@ -1,0 +1,59 @@
+"""`brief`: what an agent needs before it starts, also as a session-start hook."""
+
+import json
+from collections.abc import Callable
+from pathlib import Path
+
+import click
+
+from agentharness.changes.files import Files
+from agentharness.cli.app import App, reports
+from agentharness.errors import HarnessError
+from agentharness.operations.brief import read_brief
+
+_SHAPES: dict[str, Callable[[str], str]] = {
+    "session-start": lambda text: json.dumps(
+        {"hookSpecificOutput": {"hookEventName": "SessionStart", "additionalContext": text}}
+    ),
+    "additional-context": lambda text: json.dumps({"additionalContext": text}),
+    "context": lambda text: json.dumps({"context": text}),
+    "text": str,
+}
+
+
+@click.command()
+@click.option("--agent", metavar="AGENT", help="Whose role and handoffs to show. Default: everyone's.")
+@click.option("--hook", metavar="SHAPE", help=f"Answer a tool's hook, and never fail: {', '.join(_SHAPES)}.")
+@reports
+@click.pass_obj
+def brief(app: App, agent: str | None, hook: str | None) -> None:
+    """Print what an agent needs before it starts, in under 2,000 characters."""
+    if hook:
+        # A shape that a later version added still gets an answer.
+        app.say(_SHAPES.get(hook, str)(_text_come_what_may(app, agent)))
+        return
+    found = read_brief(app.home, Files(), agent, _current_folder())
+    data = {
+        "text": found.text,
+        "project": found.project and found.project.name,
+        "handoffs": [handoff.as_json(app.home) for handoff in found.handoffs],
+        "claims": [claim.as_json() for claim in found.claims],
+        "pending_sources": found.pending_sources,
+        "warnings": found.warnings,
+    }
+    app.report(data, [found.text])
+
+
+def _text_come_what_may(app: App, agent: str | None) -> str:
+    try:
+        return read_brief(app.home, Files(), agent, _current_folder()).text
+    except Exception as error:  # a failed hook puts an error before the user at every start
+        cause = error.message if isinstance(error, HarnessError) else type(error).__name__
+        return f"There is no brief ({cause[:200]}). Read ~/.agents/AI_CONTEXT.md, and tell the user."
+
+
+def _current_folder() -> Path | None:
+    try:
+        return Path.cwd()
+    except OSError:  # it was deleted
+        return None

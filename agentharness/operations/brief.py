@@ -1,0 +1,131 @@
+"""What an agent needs before it starts. Runs at every session's start: no git, no lock, no network."""
+
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+from agentharness.changes.files import Files
+from agentharness.errors import HarnessError
+from agentharness.harness.inline import without_placeholders
+from agentharness.harness.projects import Project, load_projects, project_at
+from agentharness.home import Home
+from agentharness.notes.frontmatter import parse_note
+from agentharness.operations.render import stale_dispatchers
+from agentharness.relay.agents import agent_name
+from agentharness.relay.briefing import Section, clipped, fit
+from agentharness.relay.claims import Claim, load_claims
+from agentharness.relay.handoffs import Handoff, load_handoffs
+from agentharness.repo.sync_record import sync_warnings
+from agentharness.text import count
+from agentharness.wiki.layout import pending_count
+
+Part = TypeVar("Part")
+_MOST_READ = 50_000
+
+
+class Brief(NamedTuple):
+    text: str
+    project: Project | None
+    handoffs: list[Handoff]
+    claims: list[Claim]
+    pending_sources: int
+    warnings: list[str]
+
+
+def read_brief(home: Home, files: Files, agent: str | None, folder: Path | None) -> Brief:
+    """With no agent, shows every handoff and claim. What cannot be read becomes a warning."""
+    home.require_harness()
+    agent = agent and agent_name(agent)
+    warnings: list[str] = []
+
+    def attempt(read: Callable[[], Part]) -> Part | None:
+        try:
+            return read()
+        except HarnessError as error:
+            warnings.append(f"{error.message}. To mend it: {error.hint}.")
+        except OSError as error:
+            warnings.append(f"{home.show(error.filename or home.harness)}: {error.strerror}.")
+        return None
+
+    project = attempt(lambda: project_at(home, load_projects(home, files), folder)) if folder else None
+    handoffs = [h for h in attempt(lambda: load_handoffs(home, files)) or [] if not agent or h.is_for(agent)]
+    claims = [claim for claim in attempt(lambda: load_claims(home, files)) or [] if claim.agent != agent]
+    if project:
+        handoffs.sort(key=lambda handoff: handoff.project != project.name)
+        claims.sort(key=lambda claim: project.name not in (claim.name, claim.project))
+    pending = attempt(lambda: pending_count(home, files)) or 0
+    sections = [
+        *(attempt(lambda: _context(home, files)) or []),
+        *(attempt(lambda: _role(home, files, agent) if agent else []) or []),
+        *(_project(home, project) if project else []),
+        Section(
+            f"Handoffs waiting ({len(handoffs)})",
+            [_handoff_line(home, handoff) for handoff in handoffs[:10]],
+            "`agentharness handoff list`",
+            weight=2,
+        ),
+        Section("Claimed by others", [f"- {clipped(str(c), 200)}" for c in claims], "`agentharness claim`"),
+        Section(
+            "Wiki", [f"{count(pending, 'source')} pending: `agentharness wiki queue`"] * bool(pending), ""
+        ),
+    ]
+    if stale := attempt(lambda: stale_dispatchers(home, files)):
+        names = ", ".join(map(home.show, stale))
+        warnings.append(f"Stale dispatcher: run `agentharness render` to update {names}.")
+    warnings += attempt(lambda: sync_warnings(home)) or []
+    warnings = list(dict.fromkeys(warnings))
+    sections.append(Section("Tell the user", [f"- {line}" for line in warnings], "`agentharness status`"))
+    title = f"# Brief{f' for {agent}' if agent else ''} on {home.machine}"
+    text = fit(title, sections) if any(s.lines for s in sections) else f"{title}\n\nNothing is waiting."
+    return Brief(text, project, handoffs, claims, pending, warnings)
+
+
+def _context(home: Home, files: Files) -> list[Section]:
+    """The focus and the facts; or, from a file with other headings, its opening."""
+    path, text = _note(home, files, "AI_CONTEXT.md")
+    sections = []
+    for title, word in (("Current focus", "focus"), ("Shared facts", "facts")):
+        if found := re.search(rf"(?ims)^(#+) [^\n]*\b{word}\b[^\n]*\n(.*?)(?=^(?!\1#)#+ |\Z)", text):
+            sections.append(Section(title, _lines(found[2]), path))
+    return sections or [Section("Context", _lines(re.split(r"(?im)^#+ Map$", text)[0]), path)]
+
+
+def _role(home: Home, files: Files, agent: str) -> list[Section]:
+    """A second session, claude-2, has the role of claude unless it has its own."""
+    for name in (agent, agent.rpartition("-")[0]):
+        path, text = _note(home, files, f"roles/{name}.md")
+        if text:
+            return [Section("Your role", _lines(text), path)]
+    return []
+
+
+def _project(home: Home, project: Project) -> list[Section]:
+    about = clipped(project.description, 200) if project.description != project.name else ""
+    lines = [f"Read {home.show(project.overview)} first.", *filter(None, [about])]
+    return [Section(f"Project: {clipped(project.name, 60)}", lines, "that file", weight=2)]
+
+
+def _handoff_line(home: Home, handoff: Handoff) -> str:
+    origin = ", ".join(filter(None, [f"from {handoff.sender}", handoff.created[:10], handoff.project]))
+    step = handoff.parts["next"] and f" Next: {clipped(handoff.parts['next'], 120)}"
+    return f"- {clipped(handoff.title, 120)} ({clipped(origin, 80)})\n  {home.show(handoff.path)}{step}"
+
+
+def _note(home: Home, files: Files, name: str) -> tuple[str, str]:
+    """The path and the body, of this machine's own copy if there is one."""
+    folder, _, wanted = name.lower().rpartition("/")
+    for layer in (home.local / folder, home.harness / folder):
+        for entry in files.entries(layer):
+            if entry.lower() == wanted:
+                note = parse_note((files.text(layer / entry) or "")[:_MOST_READ])
+                is_blank = note.string("description").lower() in ("", wanted.removesuffix(".md"))
+                filled = _lines(note.body) or is_blank
+                return home.show(layer / entry), note.body if filled else note.string("description")
+    return "", ""
+
+
+def _lines(markdown: str) -> list[str]:
+    """Without placeholders, title or blank lines, and with headings that cannot pass for the brief's."""
+    text = re.sub(r"\A# .*", "", without_placeholders(markdown))
+    return [re.sub(r"^##? ", "### ", line) for line in text.splitlines() if line.strip()]

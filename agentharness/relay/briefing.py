@@ -1,0 +1,43 @@
+"""Fits the sections of a brief into its limit, however long each of them is."""
+
+import re
+from typing import NamedTuple
+
+# Under 2,000 with the line end that follows.
+MOST_CHARACTERS = 1998
+_UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+
+
+class Section(NamedTuple):
+    title: str
+    lines: list[str]
+    # Where the rest is, should the section be cut.
+    more: str
+    weight: int = 1
+
+    def text(self, room: int = MOST_CHARACTERS + 1) -> str:
+        whole = _UNPRINTABLE.sub("?", "\n".join([f"\n\n## {self.title}", *self.lines])[: room + 1])
+        if len(whole) <= room:
+            return whole
+        ending = _UNPRINTABLE.sub("?", f"… (more: {self.more})")
+        kept = whole[: max(room - len(ending), 0)]
+        # A list is cut between its items: half a path or half a fact misleads.
+        items, _, _ = kept.rpartition("\n- ")
+        return ((f"{items}\n" if items.count("\n") > 2 else kept) + ending)[:room]
+
+
+def fit(title: str, sections: list[Section]) -> str:
+    """Short sections stay whole, and the long ones share what is left, so none crowds another out."""
+    shown = [section for section in sections if section.lines]
+    room, weights = MOST_CHARACTERS - len(title), sum(section.weight for section in shown)
+    texts = {}
+    for section in sorted(shown, key=lambda section: len(section.text()) / section.weight):
+        texts[section.title] = section.text(room * section.weight // weights)
+        room -= len(texts[section.title])
+        weights -= section.weight
+    return title + "".join(texts[section.title] for section in shown)
+
+
+def clipped(text: str, most: int) -> str:
+    line = " ".join(text.split())
+    return line if len(line) <= most else f"{line[: most - 1].rstrip()}…"
