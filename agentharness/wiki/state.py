@@ -1,8 +1,11 @@
 """The files in knowledge/state: what the sources hold, what was compiled, and the queue between the two."""
 
 import json
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from datetime import UTC, datetime
+from json.encoder import encode_basestring as quoted
 from typing import Any, NamedTuple, TypeVar
 
 from agentharness.allowlist import MOST_BYTES
@@ -10,13 +13,12 @@ from agentharness.changes.files import Files
 from agentharness.changes.plan import Edit
 from agentharness.errors import HarnessError, RefusedError
 from agentharness.home import HARNESS, Home
-from agentharness.text import plain
+from agentharness.text import count, first_few, plain
 from agentharness.wiki.layout import ACKS, QUEUE, REMOTE_STATE, STATE
 
 FORMAT = 1
 
 Value = TypeVar("Value")
-quoted = json.JSONEncoder(ensure_ascii=False).encode
 
 
 class Item(NamedTuple):
@@ -29,15 +31,16 @@ class Item(NamedTuple):
     hash: str
 
     def line(self) -> str:
+        # With no label: the guard takes `"key": "..."` and a random id for an API key.
         return (
-            f'{{"key":{quoted(self.key)},"title":{quoted(self.title)},"status":{quoted(self.status)},'
+            f'{quoted(self.key)}: {{"title":{quoted(self.title)},"status":{quoted(self.status)},'
             f'"updated":{quoted(self.updated)},"hash":{quoted(self.hash)}}}'
         )
 
 
 class Snapshot(NamedTuple):
     # When a refresh first saw the source like this, in UTC. The later one wins a merge.
-    seen: str
+    seen: datetime
     items: dict[str, Item]
 
 
@@ -59,11 +62,11 @@ class State(NamedTuple):
     def parse(cls, contents: Mapping[str, bytes | None]) -> "State":
         with _stored(contents, REMOTE_STATE, "sources") as stored:
             sources = {
-                name: Snapshot(_text(source["seen"]), {item.key: item for item in source["items"]})
+                name: Snapshot(_time(source["seen"]), _items(source["items"]))
                 for name, source in stored.items()
             }
         with _stored(contents, ACKS, "acknowledged") as stored:
-            acks = {_text(row["key"]): Ack(_text(row["hash"]), row.get("skipped") is True) for row in stored}
+            acks = {key: Ack(_text(row["hash"]), row.get("skipped") is True) for key, row in stored.items()}
         return cls(sources, acks)
 
     def item(self, key: str) -> Item | None:
@@ -84,21 +87,21 @@ class State(NamedTuple):
     def contents(self) -> dict[str, bytes | None]:
         """Sorted, with one item a line, so that equal states are equal bytes and diffs are short."""
         sources = (
-            f'{quoted(name)}: {{"seen": {quoted(seen)}, "items": [\n'
-            f"{_rows(items[key].line() for key in sorted(items))}]}}"
+            f'{quoted(name)}: {{"seen": "{seen:%Y-%m-%dT%H:%M:%S.%fZ}", "items": {{\n'
+            f"{_rows(items[key].line() for key in sorted(items))}}}}}"
             for name, (seen, items) in sorted(self.sources.items())
         )
         pending = self.pending()
-        queue = (f'{{"key":{quoted(key)},"change":"{change}"}}' for key, change in pending.items())
+        queue = (f'{quoted(key)}: {{"change":"{change}"}}' for key, change in pending.items())
         acks = (
-            f'{{"key":{quoted(key)},"hash":{quoted(ack.hash)}' + (',"skipped":true}' if ack.skipped else "}")
+            f'{quoted(key)}: {{"hash":{quoted(ack.hash)}' + (',"skipped":true}' if ack.skipped else "}")
             for key, ack in sorted(self.acks.items())
         )
         head = f'{{"format": {FORMAT},'
         return {
             REMOTE_STATE: f'{head} "sources": {{\n{_rows(sources)}}}}}\n'.encode(),
-            QUEUE: f'{head} "count": {len(pending)}, "pending": [\n{_rows(queue)}]}}\n'.encode(),
-            ACKS: f'{head} "acknowledged": [\n{_rows(acks)}]}}\n'.encode() if self.acks else None,
+            QUEUE: f'{head} "count": {len(pending)}, "pending": {{\n{_rows(queue)}}}}}\n'.encode(),
+            ACKS: f'{head} "acknowledged": {{\n{_rows(acks)}}}}}\n'.encode() if self.acks else None,
         }
 
     def edits(self, home: Home, files: Files) -> list[Edit]:
@@ -116,6 +119,19 @@ class State(NamedTuple):
 
 def source_of(key: str) -> str:
     return key.partition(":")[0]
+
+
+def summary(changes: Iterable[str]) -> str:
+    counts = Counter(changes)
+    parts = ", ".join(
+        f"{counts[change]:,} {change}" for change in ("new", "changed", "removed") if counts[change]
+    )
+    return f"{counts.total():,} pending: {parts}" if counts else "Nothing is pending."
+
+
+def unknown_keys(keys: list[str]) -> RefusedError:
+    hint = "copy the key, such as blog:first-post, from `agentharness wiki queue`"
+    return RefusedError(f"no source holds {count(len(keys), 'key')}", hint, first_few(keys))
 
 
 def merge_state(
@@ -168,7 +184,7 @@ def _stored(contents: Mapping[str, bytes | None], name: str, field: str) -> Iter
     shown = f"~/{HARNESS}/{STATE}/{name}"
     data = contents.get(name)
     try:
-        stored = {field: {}} if data is None else json.loads(plain(data), object_hook=_item_or_table)
+        stored = {field: {}} if data is None else json.loads(plain(data))
         if stored.get("format", FORMAT) > FORMAT:
             raise HarnessError(f"{shown} was written by a newer agentharness", "upgrade agentharness")
         yield stored[field]
@@ -180,13 +196,15 @@ def _stored(contents: Mapping[str, bytes | None], name: str, field: str) -> Iter
         ) from None
 
 
-def _item_or_table(table: dict[str, Any]) -> Any:
-    """Items become tuples while the file is parsed, which halves the memory."""
-    return (
-        Item._make([_text(table[field]) for field in Item._fields])
-        if isinstance(table.get("title"), str)
-        else table
-    )
+def _items(stored: dict[str, dict[str, object]]) -> dict[str, Item]:
+    return {
+        key: Item(key, _text(row["title"]), _text(row["status"]), _text(row["updated"]), _text(row["hash"]))
+        for key, row in stored.items()
+    }
+
+
+def _time(text: str) -> datetime:
+    return datetime.fromisoformat(text).astimezone(UTC)
 
 
 def _text(value: object) -> str:

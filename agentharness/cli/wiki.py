@@ -1,0 +1,137 @@
+"""The `wiki` commands."""
+
+from itertools import islice
+
+import click
+
+from agentharness.changes.files import Files
+from agentharness.cli.app import App, reports, writes
+from agentharness.cli.prompts import progress
+from agentharness.text import count
+from agentharness.wiki.document import normal_key
+from agentharness.wiki.state import State, summary
+
+_SHOWN = 50
+
+
+@click.group()
+def wiki() -> None:
+    """Compile long-term content into the wiki.
+
+    Your agent writes the pages; these commands keep the books. Name the sources
+    under [wiki.sources.NAME] in ~/.agents/harness.toml. The loop is: refresh,
+    queue, export, write pages, lint, ack.
+    """
+
+
+@wiki.command()
+@click.argument("sources", nargs=-1, metavar="[SOURCE]...")
+@click.option("--allow-removal", is_flag=True, help="Accept that a source lost most or all of its items.")
+@writes
+@click.pass_obj
+def refresh(app: App, sources: tuple[str, ...], allow_removal: bool) -> None:
+    """Read the sources, and record what changed."""
+    from agentharness.operations.wiki import plan_refresh, read_sources
+
+    with progress(app, "Reading the sources"):
+        outcomes = read_sources(app.home, sources)
+    prune = allow_removal and not sources
+    app.carry_out(
+        lambda files: plan_refresh(app.home, files, outcomes, allow_removal=allow_removal, prune=prune)
+    )
+
+
+@wiki.command()
+@click.option(
+    "--limit", type=click.IntRange(1), metavar="N", help=f"List at most N. Default: {_SHOWN}; all in JSON."
+)
+@reports
+@click.pass_obj
+def queue(app: App, limit: int | None) -> None:
+    """List what waits to be compiled, as of the last refresh."""
+    app.home.require_harness()
+    state = State.load(app.home, Files())
+    pending = state.pending()
+    rows = [
+        {"key": key, "change": change, "title": item.title if (item := state.item(key)) else ""}
+        for key, change in islice(pending.items(), limit or (None if app.json else _SHOWN))
+    ]
+    lines = ["\t".join(filter(None, (row["change"], row["key"], row["title"]))) for row in rows]
+    more = [f"and {len(pending) - len(rows):,} more"] * (len(rows) < len(pending))
+    if not state.sources:
+        app.note("No source has been read yet: run `agentharness wiki refresh`.")
+    app.report({"count": len(pending), "pending": rows}, [*lines, *more, summary(pending.values())])
+
+
+@wiki.command()
+@click.argument("keys", nargs=-1, metavar="[KEY]...")
+@click.option(
+    "--limit", type=click.IntRange(1), default=20, metavar="N", help="The size of the batch. Default: 20."
+)
+@writes
+@click.pass_obj
+def export(app: App, keys: tuple[str, ...], limit: int) -> None:
+    """Stage a batch of pending documents in knowledge/raw.
+
+    With KEYs, stage those, whether they are pending or not.
+    """
+    from agentharness.operations.wiki import plan_export, read_batch
+
+    with progress(app, "Reading the sources"):
+        batch = read_batch(app.home, [normal_key(key) for key in keys], limit)
+    app.carry_out(lambda files: plan_export(app.home, files, batch))
+
+
+@wiki.command()
+@reports
+@click.pass_obj
+def lint(app: App) -> None:
+    """Find broken links, and stale, unsourced or unlisted pages."""
+    from agentharness.notes.vault import Vault
+    from agentharness.wiki.lint import lint_pages
+
+    findings = lint_pages(Vault(app.home, Files(), app.home.harness))
+    total = f"{count(len(findings), 'finding')}." if findings else "The wiki is in order."
+    data = {"findings": [finding._asdict() for finding in findings]}
+    app.report(data, [*map(str, findings), total], found=bool(findings))
+
+
+@wiki.command()
+@click.argument("keys", nargs=-1, required=True, metavar="KEY...")
+@click.option("--skip", is_flag=True, help="Leave them out of the wiki on purpose, until they change.")
+@writes
+@click.pass_obj
+def ack(app: App, keys: tuple[str, ...], skip: bool) -> None:
+    """Record that the exported documents are compiled."""
+    from agentharness.wiki.ack import plan_ack
+
+    app.carry_out(lambda files: plan_ack(app.home, files, [normal_key(key) for key in keys], skip=skip))
+
+
+@wiki.command()
+@click.argument("sources", nargs=-1, metavar="[SOURCE]...")
+@click.option(
+    "--forge",
+    type=click.Choice(["github", "gitea", "forgejo"], case_sensitive=False),
+    default="github",
+    show_default=True,
+    help="Where the repo is hosted.",
+)
+@click.option(
+    "--install-from",
+    metavar="PIN",
+    help="git+URL@COMMIT, or a wheel's URL#sha256=DIGEST. Default: the commit that this copy came from.",
+)
+@click.option(
+    "--runner", default="ubuntu-latest", show_default=True, metavar="LABEL", help="Where the job runs."
+)
+@writes
+@click.pass_obj
+def ci(app: App, sources: tuple[str, ...], forge: str, install_from: str | None, runner: str) -> None:
+    """Write a workflow that refreshes the state each week."""
+    from agentharness.wiki.ci import own_origin, plan_ci
+
+    pin = install_from or own_origin(app.home)
+    app.carry_out(
+        lambda files: plan_ci(app.home, files, sources, forge=forge, install_from=pin, runner=runner)
+    )

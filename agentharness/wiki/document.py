@@ -1,0 +1,73 @@
+"""One document of a source, made the same however the source spells it."""
+
+import hashlib
+import json
+import re
+import unicodedata
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+from agentharness.errors import HarnessError
+from agentharness.text import first_few, plain
+
+_MOST_KEY_BYTES = 500
+_UNFIT_IN_KEY = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
+
+
+class Document(NamedTuple):
+    key: str
+    title: str
+    status: str
+    updated: str
+    body: str
+    # Further fields, such as a URL. They are exported, but a change in them alone is no change.
+    extra: Mapping[str, object]
+
+    @classmethod
+    def of(cls, source: str, row: Mapping[str, object]) -> "Document":
+        fields = {name.strip().lower(): value for name, value in row.items()}
+        for needed in ("key", "body"):
+            if needed not in fields:
+                raise HarnessError(
+                    f"an item has no `{needed}`, only: {', '.join(first_few(list(fields))) or 'nothing'}",
+                    "name the fields key and body, and if you have them title, status and updated",
+                )
+        key = normal_key(as_text(fields.pop("key")))
+        if not key or _UNFIT_IN_KEY.search(key) or len(key.encode()) > _MOST_KEY_BYTES:
+            raise HarnessError(
+                f"a key is empty, has a control character or is over {_MOST_KEY_BYTES} bytes",
+                "give each item a short, lasting key, such as its id or slug",
+                [repr(key)] if len(key) <= _MOST_KEY_BYTES else [],
+            )
+        title, status, updated = [
+            " ".join(as_text(fields.pop(name, "")).split()) for name in ("title", "status", "updated")
+        ]
+        return cls(f"{source}:{key}", title, status, updated, as_text(fields.pop("body")), fields)
+
+    @property
+    def hash(self) -> str:
+        """Leaves out the update time, which moves when a file is copied or a post is saved unchanged."""
+        return digest_of(f"{self.title}\n{self.status}\n{self.body}".encode(errors="replace"))
+
+
+def digest_of(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:16]
+
+
+def normal_key(key: str) -> str:
+    """A Mac names files in decomposed letters, and people type composed ones."""
+    return unicodedata.normalize("NFC", key.strip())
+
+
+def as_text(value: object) -> str:
+    if isinstance(value, str):
+        return value.replace("\r\n", "\n").replace("\r", "\n") if "\r" in value else value
+    if isinstance(value, bytes):
+        return plain(value)
+    if isinstance(value, datetime):
+        moment = value.astimezone(UTC) if value.tzinfo else value
+        return moment.isoformat(timespec="seconds").replace("+00:00", "Z")
+    if isinstance(value, dict | list):
+        return json.dumps(value, ensure_ascii=False, default=str)
+    return "" if value is None else str(value)

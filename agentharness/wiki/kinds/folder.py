@@ -1,0 +1,82 @@
+"""A folder of documents."""
+
+import os
+import re
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from pathlib import Path
+
+from pathspec import GitIgnoreSpec
+
+from agentharness.allowlist import CREDENTIALS, DENIED, LOCAL, MOST_BYTES, why_denied
+from agentharness.config import Table
+from agentharness.credentials.hiding import Secrets
+from agentharness.errors import HarnessError
+from agentharness.home import Home
+from agentharness.notes.frontmatter import parse_note
+from agentharness.text import is_binary, plain
+from agentharness.wiki.document import normal_key
+from agentharness.wiki.layout import KNOWLEDGE
+from agentharness.wiki.sources import Rows, Source, located
+
+_ENDINGS = (".md", ".markdown", ".mdx", ".txt", ".rst", ".adoc", ".org", ".html", ".htm")
+_UPDATED_FIELDS = ("updated", "lastmod", "modified", "date")
+_OPENING_HEADING = re.compile(r"\s*#{1,6}[ \t]+(.+)")
+
+
+def rows(home: Home, source: Source, secrets: Secrets) -> Rows:
+    folder = located(home, secrets.fill(source.settings.get("path", "")))
+    if not folder.is_dir():
+        raise HarnessError(
+            f"there is no folder {home.show(folder)}",
+            f"if it is elsewhere on this machine, set its `path` in {home.show(home.local_config)}",
+        )
+    return folder_rows(home, folder, source.settings)
+
+
+def folder_rows(home: Home, folder: Path, settings: Table, updated: datetime | None = None) -> Rows:
+    """`updated` stands in for file times that mean nothing."""
+    include, exclude = (_patterns(settings, name) for name in ("include", "exclude"))
+    # The wiki must not feed on itself, nor publish the titles of what stays on this machine.
+    barred = {os.path.realpath(home.path / path.lstrip("/")) for path in DENIED[LOCAL].split()}
+    barred.add(os.path.realpath(home.harness / KNOWLEDGE))
+    for name, entry in _walk(os.path.realpath(folder), "", barred):
+        wanted = include.match_file(name) if len(include) else name.lower().endswith(_ENDINGS)
+        if not wanted or exclude.match_file(name) or why_denied(name) == CREDENTIALS:
+            continue
+        if entry.stat().st_size > MOST_BYTES:
+            raise HarnessError(f"{name} is over {MOST_BYTES >> 20} MB", "list it in the source's `exclude`")
+        if is_binary(data := Path(entry).read_bytes()):
+            continue
+        text = plain(data)
+        note = parse_note(text)
+        heading = _OPENING_HEADING.match(note.body)
+        stated = next(filter(None, map(note.fields.get, _UPDATED_FIELDS)), None)
+        yield {
+            "key": name,
+            "title": note.string("title") or (heading[1] if heading else normal_key(Path(name).stem)),
+            "status": note.string("status") or ("draft" if note.fields.get("draft") is True else ""),
+            "updated": stated or updated or datetime.fromtimestamp(entry.stat().st_mtime, UTC),
+            "body": text,
+        }
+
+
+def _patterns(settings: Table, name: str) -> GitIgnoreSpec:
+    try:
+        return GitIgnoreSpec.from_lines(settings.strings(name))
+    except (ValueError, re.error) as error:
+        raise settings.error(name, f"must hold patterns as in .gitignore: {error}") from None
+
+
+def _walk(folder: str, prefix: str, barred: set[str]) -> Iterator[tuple[str, os.DirEntry[str]]]:
+    """A folder that cannot be listed is an error: passing over it would look like a removal."""
+    with os.scandir(folder) as listing:
+        entries = list(listing)
+    for entry in entries:
+        if entry.name.startswith(".") or entry.name == "node_modules" or entry.path in barred:
+            continue
+        # A link in somebody else's repo could point at any file of the user's.
+        if entry.is_dir(follow_symlinks=False):
+            yield from _walk(entry.path, f"{prefix}{entry.name}/", barred)
+        elif entry.is_file(follow_symlinks=False):
+            yield prefix + entry.name, entry

@@ -1,0 +1,78 @@
+"""What is wrong with the compiled pages."""
+
+import re
+from collections.abc import Iterator, Mapping
+
+from agentharness.notes.finding import Finding
+from agentharness.notes.link_check import link_findings
+from agentharness.notes.resolver import plain_path
+from agentharness.notes.vault import Vault
+from agentharness.wiki.layout import KNOWLEDGE, PAGES, RAW
+from agentharness.wiki.pages import Page, load_pages
+from agentharness.wiki.staging import Export, load_exports
+from agentharness.wiki.state import State
+
+
+def lint_pages(vault: Vault) -> list[Finding]:
+    state, exports = State.load(vault.home, vault.files), load_exports(vault.home, vault.files)
+    pages = load_pages(vault)
+    findings = [*link_findings(vault, [page.path for page in pages]), *_unlisted(vault, pages)]
+    for page in pages:
+        findings += _raw_links(vault, page)
+        if not (page.sources or page.is_index):
+            fix = 'name them in its front matter: sources: ["blog:first-post"]'
+            findings.append(Finding(page.path, 1, "no-sources", "the page names no sources", fix))
+        for source in page.sources:
+            if fault := _fault(vault, state, exports, page, source):
+                findings.append(Finding(page.path, page.line_of(source), *fault))
+    return sorted(findings)
+
+
+def _fault(
+    vault: Vault, state: State, exports: Mapping[str, Export], page: Page, key: str
+) -> tuple[str, str, str] | None:
+    item, ack, export = state.item(key), state.acks.get(key), exports.get(key)
+    if item:
+        # Lint runs before ack, so a page that was written since the export counts as made from it.
+        made_from = export if export and export.pages.get(page.path) != page.digest else ack
+        if made_from and item.hash not in (made_from.hash, ack and ack.hash):
+            fix = "export it and bring the page up to date; if the page is still right, only ack it"
+            return "stale-page", f"{key} has changed since the page was written", fix
+        return None
+    if ack:
+        fix = "take out what came from it, and the key; then ack it"
+        return "removed-source", f"{key} is no longer in its source", fix
+    if re.match(r"https?://", key) or _is_note(vault, key):
+        return None
+    return "unknown-source", f"no source holds {key}", "copy the key from its export, or run `wiki refresh`"
+
+
+def _is_note(vault: Vault, source: str) -> bool:
+    """A fact that an agent checked may rest on a note of the harness, but not on the wiki itself."""
+    path = source.removeprefix("~/.agents/")
+    return path in vault.entries and not path.startswith(f"{KNOWLEDGE}/")
+
+
+def _raw_links(vault: Vault, page: Page) -> Iterator[Finding]:
+    """They work today, on this machine, and nowhere once the item is acknowledged."""
+    for link in vault.links(page.path):
+        path = plain_path(link, page.path) if link.is_markdown else link.target
+        if path.startswith(f"{RAW}/") and vault.exists(path):
+            message = f"{link.written} leads to a raw export, which is not kept"
+            yield Finding(page.path, link.line, "broken-link", message, "cite its key in `sources` instead")
+
+
+def _unlisted(vault: Vault, pages: list[Page]) -> Iterator[Finding]:
+    """The index may hand over to the indexes of its folders."""
+    indexes = {page.path for page in pages if page.is_index}
+    waiting = [path for path in indexes if path.rpartition("/")[0] == PAGES]
+    listed = set(waiting)
+    while waiting:
+        index = waiting.pop()
+        targets = {vault.resolve(link, index) or "" for link in vault.links(index)} - listed
+        listed |= targets
+        waiting += targets & indexes
+    for page in pages:
+        if page.path not in listed:
+            fix = f"link to it from {PAGES}/index.md"
+            yield Finding(page.path, 1, "not-in-index", "the index does not lead to the page", fix)

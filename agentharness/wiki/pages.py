@@ -1,0 +1,49 @@
+"""The compiled pages, and what each says it was made from."""
+
+import re
+from typing import NamedTuple
+
+from agentharness.changes.files import Files
+from agentharness.home import Home
+from agentharness.notes.frontmatter import parse_note
+from agentharness.notes.vault import Vault
+from agentharness.text import plain
+from agentharness.wiki.document import digest_of, normal_key
+from agentharness.wiki.layout import PAGES
+
+
+class Page(NamedTuple):
+    # Relative to the harness.
+    path: str
+    text: str
+    sources: tuple[str, ...]
+
+    @property
+    def is_index(self) -> bool:
+        return self.path.rpartition("/")[2].lower() in ("index.md", "readme.md")
+
+    @property
+    def digest(self) -> str:
+        return digest_of(self.text.encode())
+
+    def line_of(self, source: str) -> int:
+        found = re.search(rf"{re.escape(source)}(?![\w./-])", self.text)
+        return self.text.count("\n", 0, found.start() if found else 0) + 1
+
+
+def load_pages(vault: Vault) -> list[Page]:
+    paths = (path for path in vault.notes if path.startswith(f"{PAGES}/"))
+    texts = ((path, plain(vault.files.read(vault.root / path) or b"")) for path in paths)
+    return [Page(path, text, _cited(text)) for path, text in texts]
+
+
+def citing_pages(home: Home, files: Files) -> dict[str, list[Page]]:
+    citing: dict[str, list[Page]] = {}
+    for page in load_pages(Vault(home, files, home.harness)):
+        for source in page.sources:
+            citing.setdefault(source, []).append(page)
+    return citing
+
+
+def _cited(text: str) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(map(normal_key, parse_note(text).strings("sources"))))

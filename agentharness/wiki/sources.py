@@ -1,0 +1,95 @@
+"""The sources that harness.toml names, and reading one of them."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from importlib import import_module
+from pathlib import Path
+from typing import NamedTuple
+
+from agentharness.changes.files import Files
+from agentharness.config import Config, Table
+from agentharness.credentials.hiding import Secrets
+from agentharness.errors import HarnessError, UsageError
+from agentharness.home import Home
+from agentharness.wiki.document import Document
+
+# Each kind is a module in wiki/kinds with a `rows` function: its required settings, then the others.
+KINDS = {
+    "folder": (("path",), ("include", "exclude")),
+    "git": (("url",), ("ref", "path", "include", "exclude")),
+    "sql": (("url", "query"), ("timeout",)),
+    "command": (("command",), ("args", "env", "timeout")),
+}
+_TIMEOUT_SECONDS = 600
+
+Rows = Iterator[Mapping[str, object]]
+
+
+class Source(NamedTuple):
+    name: str
+    kind: str
+    settings: Table
+
+    @property
+    def texts(self) -> list[str]:
+        """The settings in which `${NAME}` is filled in."""
+        env = self.settings.table("env")
+        filled = ("url", "command", "args", *["path"] * (self.kind == "folder"))
+        texts = [text for name in filled for text in self.settings.strings(name)]
+        return texts + [env.get(name, "") for name in env.values]
+
+    @property
+    def timeout(self) -> int:
+        if (seconds := self.settings.get("timeout", _TIMEOUT_SECONDS)) < 1:
+            raise self.settings.error("timeout", "must be one second or more")
+        return seconds
+
+    def documents(self, home: Home, secrets: Secrets) -> Iterator[Document]:
+        rows: Callable[[Home, Source, Secrets], Rows]
+        rows = import_module(f"agentharness.wiki.kinds.{self.kind}").rows
+        return (Document.of(self.name, row) for row in rows(home, self, secrets))
+
+
+def load_sources(home: Home, files: Files, names: Sequence[str] = ()) -> dict[str, Source]:
+    """The named sources, or all. local/harness.toml may override a setting, such as a folder's path."""
+    home.require_harness()
+    shared, local = (table.table("wiki").table("sources") for table in Config.load(home, files))
+    for name in local.values.keys() - shared.values.keys():
+        raise local.error(name, f"must also be in {shared.source}, since every machine gets its state")
+    for name in set(names) - shared.values.keys():
+        known = ", ".join(shared.values) or "none"
+        raise UsageError(f"there is no wiki source named {name!r}", f"{shared.source} names: {known}")
+    return {name: _source(name, shared, local) for name in sorted(set(names) or shared.values)}
+
+
+def no_sources() -> HarnessError:
+    return HarnessError(
+        "the wiki has no sources",
+        "add one to ~/.agents/harness.toml, like the lines above",
+        ["[wiki.sources.notes]", 'kind = "folder"', 'path = "~/Documents/notes"'],
+    )
+
+
+def located(home: Home, path: str) -> Path:
+    """A relative path starts at the harness, so that it means the same in every folder and in CI."""
+    return home.expand(path) if path.startswith("~") else home.harness / path
+
+
+def _source(name: str, shared: Table, local: Table) -> Source:
+    if not re.fullmatch(r"\w[\w.-]{0,39}", name):
+        raise shared.error(name, "must be named with up to 40 letters, digits, dots and dashes")
+    settings, overrides = shared.table(name), local.table(name)
+    kind = overrides.get("kind", settings.get("kind", "")).strip().lower()
+    if kind not in KINDS:
+        raise settings.error("kind", f"must be one of: {', '.join(KINDS)}")
+    required, optional = KINDS[kind]
+    for table in (settings, overrides):
+        for unknown in table.values.keys() - {"kind", *required, *optional}:
+            raise table.error(
+                unknown, f"is not a setting of a {kind} source: {', '.join(required + optional)}"
+            )
+    settings = settings._replace(values=settings.values | overrides.values)
+    for needed in required:
+        if not settings.values.get(needed):
+            raise settings.error(needed, "is missing")
+    return Source(name, kind, settings)
