@@ -54,7 +54,7 @@ def bootstrap(app: App, /, url: str | None, tools: tuple[str, ...], **given: str
         elif not app.dry_run:
             plan += carry_out(home, lambda files: steps.plan_repair(repo, files), "bootstrap")
     if not app.dry_run:
-        plan.done += _welcome(app, repo) if first_time else _repairs(app, plan)
+        plan.done += _welcome(app, repo) if first_time else [] if remote else _repairs(app, plan)
     app.show(plan)
 
 
@@ -125,9 +125,8 @@ def _welcome(app: App, repo: Repo) -> list[str]:
 
 
 def _repairs(app: App, plan: Plan) -> list[str]:
-    if plan.done or not plan.changes:
-        return [] if plan.done else ["Already set up; nothing to repair."]
-    return [
-        "Repaired:",
-        *(f"  {line}" for line in first_few(describe(app.home, plan.changes) or ["the repo's own files"])),
-    ]
+    home = app.home
+    in_repo = [f"write {home.show(edit.path)}" for edit in plan.edits if home.repo.name in edit.path.parts]
+    if repairs := describe(home, plan.changes) + in_repo:
+        return ["Repaired:", *(f"  {line}" for line in first_few(repairs))]
+    return ["Already set up; nothing to repair."]

@@ -1,0 +1,214 @@
+import os
+import shutil
+import unicodedata
+
+import pytest
+
+from tests.made_up import github_token
+from tests.plain_git import committed, every_object
+
+TOKEN = github_token()
+
+
+def test_commit_renders_and_log_names_machine_and_agent(laptop):
+    laptop.write(".agents/rules/reviews.md", "Review twice.\n")
+    assert "+Review twice." in laptop.run("diff").stdout
+    assert laptop.run("status", "--json").json["changes"] == [{"path": "~/.agents/rules/reviews.md", "change": "added"}]
+
+    laptop.run("commit", "--agent", "codex")
+
+    newest = laptop.run("log", "--json").json["commits"][0]
+    assert (newest["subject"], newest["agent"]) == ("Add rules/reviews.md", "codex")
+    assert newest["machine"] == os.uname().nodename.partition(".")[0]
+    assert len(laptop.run("log", "--agent", "codex").stdout.splitlines()) == 1
+    assert "Review twice." in laptop.read(".claude/CLAUDE.md")
+    assert "Nothing to commit" in laptop.run("commit").stdout
+    assert laptop.git("status", "--porcelain", "-uall").stdout == ""
+
+
+@pytest.mark.parametrize("where", ["text", "utf-16", "name", "message"])
+def test_a_secret_is_refused_and_never_stored_or_shown(laptop, where):
+    text = f"line one\nkey: {TOKEN}\n" if where in ("text", "utf-16") else "clean\n"
+    laptop.write(f".agents/memory/{TOKEN if where == 'name' else 'a'}.md", text.encode("utf-16" if where == "utf-16" else "utf-8"))
+    objects = every_object(laptop)
+
+    result = laptop.run("commit", "-m", TOKEN if where == "message" else "Note", check=False)
+
+    assert (result.status, "GitHub" in result.stderr, TOKEN in result.output) == (1, True, False)
+    assert where not in ("text", "utf-16") or "~/.agents/memory/a.md:2" in result.stderr
+    assert every_object(laptop) == objects
+
+
+def test_a_dry_run_stores_and_writes_nothing(laptop):
+    laptop.write(".agents/rules/reviews.md", "Review twice.\n")
+    before = laptop.snapshot(), every_object(laptop)
+
+    assert "Would commit 1 file" in laptop.run("commit", "--dry-run").stdout
+    assert (laptop.snapshot(), every_object(laptop)) == before
+
+
+def test_an_edited_block_stops_the_render_but_not_the_commit(laptop):
+    edited = laptop.read(".claude/CLAUDE.md").replace("AI_CONTEXT.md", "MY_EDIT.md")
+    laptop.write(".claude/CLAUDE.md", edited)
+    laptop.write(".agents/rules/reviews.md", "Review twice.\n")
+
+    result = laptop.run("commit", check=False)
+
+    assert (result.status, "Committed" in result.stdout, "CLAUDE.md" in result.stderr) == (1, True, True)
+    assert laptop.read(".claude/CLAUDE.md") == edited
+
+
+def test_no_git_setting_widens_narrows_or_alters_what_is_stored(laptop):
+    laptop.write(".gitconfig", '[core]\nautocrlf = true\n[commit]\ngpgsign = true\n[status]\nshowUntrackedFiles = no\n[filter "x"]\nclean = touch ~/filter-ran\n')
+    laptop.write(".gitignore", "!.ssh/\n!*.md\n")
+    laptop.write(".ssh/config", "Host x\n")
+    laptop.write("Documents/tax.md", "private")
+    laptop.write(".agents/skills/s/.gitignore", "!.env\n*.md\n")
+    laptop.write(".agents/skills/s/.gitattributes", "* text filter=x\n")
+    laptop.write(".agents/skills/s/notes.md", "a\r\nb\r\n")
+    laptop.write(".agents/skills/s/.ENV", "A=1\n")
+    laptop.write(".agents/skills/s/.env.example", "A=\n")
+    before = set(committed(laptop))
+
+    result = laptop.run("commit", env={"GIT_DIR": "/nowhere", "GIT_INDEX_FILE": str(laptop.home / "other-index")})
+
+    names = {".gitignore", ".gitattributes", "notes.md", ".env.example"}
+    assert set(committed(laptop)) - before == {f".agents/skills/s/{name}" for name in names}
+    assert laptop.git("cat-file", "-s", "main:.agents/skills/s/notes.md").stdout == "6\n"
+    assert "Skipped ~/.agents/skills/s/.ENV" in result.stderr
+    assert not laptop.exists("filter-ran") and not laptop.exists("other-index")
+
+
+def test_whatever_is_skipped_is_reported(laptop):
+    folder = laptop.home / ".agents/memory"
+    laptop.write(".agents/memory/Note.md", "one")
+    laptop.write(".agents/memory/note.md", "two")
+    laptop.write(".agents/memory/bad\nname.md", "x")
+    laptop.write(".agents/local/private.md", "x")
+    (folder / "link.md").symlink_to("/etc/hostname")
+    os.mkfifo(folder / "pipe")
+    with open(folder / "huge.bin", "wb") as huge:
+        huge.truncate(25 * 1024 * 1024 + 1)
+
+    laptop.run("commit")
+
+    skipped = {row["path"].rpartition("/")[2] for row in laptop.run("status", "--json").json["skipped"]}
+    assert skipped == {"note.md", "bad\nname.md", "link.md", "pipe", "huge.bin"}
+    assert [path for path in committed(laptop) if "memory" in path or "local" in path] == [".agents/memory/Note.md"]
+
+
+def test_a_file_that_can_no_longer_be_synced_is_not_taken_for_deleted(laptop):
+    note = laptop.write(".agents/memory/a.md", "one")
+    laptop.run("commit")
+    note.unlink()
+    note.symlink_to("elsewhere")
+
+    assert "Nothing to commit" in laptop.run("commit").stdout
+
+
+def test_files_arrive_exactly(laptop, desktop):
+    contents = {
+        "skills/cloned/run.sh": b"#!/bin/sh\n",
+        "skills/cloned/logo.png": bytes(range(256)) * 9,
+        'memory/заметка 笔记 "q" *.md': b"a\r\nb",
+        unicodedata.normalize("NFD", "memory/é.md"): b"",
+    }
+    for path, data in contents.items():
+        laptop.write(f".agents/{path}", data)
+    (laptop.home / ".agents/skills/cloned/run.sh").chmod(0o755)
+    laptop.execute("git", "init", "-q", ".agents/skills/cloned")
+    laptop.run("sync")
+
+    desktop.run("pull")
+
+    assert {path: (desktop.home / ".agents" / path).read_bytes() for path in contents} == contents
+    assert os.access(desktop.home / ".agents/skills/cloned/run.sh", os.X_OK)
+    assert not desktop.exists(".agents/skills/cloned/.git")
+
+
+def test_a_missing_or_gutted_harness_is_not_committed_unasked(laptop):
+    for index in range(30):
+        laptop.write(f".agents/memory/{index}.md", f"note {index}")
+    laptop.run("commit")
+    (laptop.home / ".agents/memory").rename(laptop.home / ".agents/moved")
+    laptop.run("commit")
+
+    shutil.rmtree(laptop.home / ".agents/moved")
+    assert "most of the harness is gone" in laptop.run("commit", "--yes", check=False).stderr
+    assert laptop.git("commit", "-qam", "Gone", check=False).status == 1
+    laptop.run("commit", "--allow-deletions")
+
+    shutil.rmtree(laptop.home / ".agents")
+    assert "~/.agents is missing" in laptop.run("commit", "--allow-deletions", check=False).stderr
+    laptop.run("restore", "~/.agents")
+    assert "Nothing to commit" in laptop.run("commit").stdout
+
+
+def test_an_edit_that_keeps_size_and_time_is_seen(laptop):
+    rule = laptop.write(".agents/rules/a.md", "Use tabs.\n")
+    laptop.run("commit")
+    stamp = rule.stat()
+    rule.write_text("Use TABS.\n")
+    os.utime(rule, ns=(stamp.st_atime_ns, stamp.st_mtime_ns))
+
+    status = laptop.run("status", "--json").json
+    assert status["changes"] and status["stale"]
+    laptop.run("commit")
+    assert laptop.git("show", "main:.agents/rules/a.md").stdout == "Use TABS.\n"
+    assert "Use TABS." in laptop.read(".claude/CLAUDE.md")
+
+
+def test_too_many_files_are_refused(laptop, monkeypatch):
+    monkeypatch.setattr("agentharness.repo.snapshot.MOST_FILES", 5)
+
+    assert "past the limit of 5 files" in laptop.run("commit", check=False).stderr
+
+
+def test_plain_git_is_held_to_the_guard_and_the_allowlist(laptop):
+    laptop.write(".gitconfig", "[core]\nhooksPath = /nowhere\n")
+    laptop.write("agentharness/__main__.py", "")
+    laptop.write("agentharness/__init__.py", "")
+    laptop.append(".agents/USER.md", TOKEN)
+    assert "USER.md" in laptop.git("commit", "-am", "Oops", check=False).stderr
+
+    laptop.write(".agents/USER.md", "Clean.\n")
+    assert "commit message" in laptop.git("commit", "-am", TOKEN, check=False).stderr
+    laptop.git("commit", "-am", "Fine")
+    assert laptop.run("status", "--json").json["changes"] == []
+
+    laptop.write(".bashrc", "")
+    laptop.git("add", "-f", ".bashrc")
+    assert ".bashrc: it is outside the allowlist" in laptop.git("commit", "-m", "Stray", check=False).stderr
+
+
+@pytest.mark.parametrize("where", ["removed later", "message", "name", "stray file"])
+def test_no_verify_does_not_get_a_secret_out(laptop, remote, where):
+    laptop.run("remote", remote)
+    laptop.run("push")
+    path = {"name": f".agents/{TOKEN}.md", "stray file": ".ssh/config"}.get(where, ".agents/a.md")
+    laptop.write(path, TOKEN if where == "removed later" else laptop.read(".agents/USER.md"))
+    laptop.git("add", "-f", path)
+    laptop.git("commit", "--no-verify", "-m", TOKEN if where == "message" else "Add")
+    laptop.git("rm", "-q", path)
+    laptop.git("commit", "--no-verify", "-m", "Remove")
+    before = every_object(laptop, remote)
+
+    ours, plain = laptop.run("push", check=False), laptop.git("push", "origin", "main", check=False)
+
+    assert (ours.status, plain.status) == (1, 1)
+    assert "push refused" in ours.stderr and "push refused" in plain.stderr
+    assert TOKEN not in ours.output + plain.output
+    assert every_object(laptop, remote) == before
+
+
+def test_a_new_remote_gets_the_whole_history_checked(laptop, remote, tmp_path):
+    laptop.append(".agents/USER.md", TOKEN)
+    laptop.git("commit", "--no-verify", "-am", "Oops")
+    laptop.run("remote", remote)
+    laptop.git("push", "--no-verify", "origin", "main")
+    laptop.run("push")
+    laptop.execute("git", "init", "-q", "--bare", tmp_path / "second.git")
+
+    laptop.run("remote", tmp_path / "second.git")
+
+    assert laptop.run("push", check=False).status == 1

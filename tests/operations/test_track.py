@@ -1,0 +1,161 @@
+import json
+
+import pytest
+
+from tests.plain_git import committed
+
+SETTINGS = ".config/x/y/settings.json"
+SERVER = '[servers.x]\ncommand = "x-server"\n'
+
+
+@pytest.fixture
+def tracked(laptop, desktop):
+    laptop.write(SETTINGS, '{"theme": "dark"}\n')
+    laptop.write(".config/x/y/sibling.json", "{}")
+    laptop.run("track", f"~/{SETTINGS}")
+    laptop.run("sync")
+
+
+@pytest.fixture
+def shared(tracked, desktop):
+    desktop.run("pull", check=False)
+    desktop.run("trust", "--yes")
+
+
+def test_a_new_place_waits_for_trust_and_yes_on_a_pull_is_no_consent(tracked, laptop, desktop):
+    laptop.write(".agents/memory/a.md", "harmless")
+    laptop.run("sync")
+
+    result = desktop.run("pull", "--yes", check=False)
+
+    assert (result.status, f"~/{SETTINGS}" in result.stderr) == (1, True)
+    assert desktop.exists(".agents/memory/a.md") and not desktop.exists(SETTINGS)
+    assert "Nothing to commit" in desktop.run("sync", check=False).stdout
+    shown = desktop.run("trust", check=False)
+    assert '+{"theme": "dark"}' in shown.stdout and not desktop.exists(SETTINGS)
+
+    desktop.run("trust", "--yes")
+
+    assert desktop.read(SETTINGS) == '{"theme": "dark"}\n'
+    assert not desktop.exists(".config/x/y/sibling.json")
+    assert laptop.git("status", "--porcelain", "-uall").stdout == ""
+
+
+def test_a_local_file_in_the_way_is_a_conflict(tracked, desktop):
+    desktop.write(SETTINGS, '{"theme": "light"}\n')
+    desktop.run("pull", check=False)
+
+    result = desktop.run("trust", "--yes", check=False)
+
+    assert "conflict" in result.stderr and desktop.read(SETTINGS) == '{"theme": "light"}\n'
+    desktop.run("resolve", f"~/{SETTINGS}", "--mine")
+    desktop.run("sync")
+    assert "light" in desktop.git("show", f"main:{SETTINGS}").stdout
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        (".agents/tools/mcp.toml", SERVER),
+        (".agents/skills/p/.claude-plugin/plugin.json", '{"name": "p"}'),
+        (".agents/skills/p/SKILL.md", "---\nname: p\nhooks:\n  Stop: []\n---\n"),
+        (".agents/harness.toml", '[wiki.sources.x]\nkind = "command"\ncommand = ["x"]\n'),
+        (SETTINGS, json.dumps({"hooks": {"Stop": [{"hooks": [{"command": "x"}]}]}})),
+    ],
+    ids=["server", "plugin", "skill-hook", "wiki-source", "settings-hook"],
+)
+def test_what_runs_by_itself_waits_for_trust(shared, laptop, desktop, path, text):
+    laptop.write(path, text)
+    laptop.run("sync")
+    before = desktop.snapshot()
+
+    assert desktop.run("sync", "--yes", check=False).status == 1
+    assert desktop.snapshot() == before
+    assert desktop.run("status", "--json", check=False).json["waiting"][0]["path"] == f"~/{path}"
+    desktop.run("trust", "--yes")
+    assert desktop.read(path) == text
+
+
+def test_a_harmless_setting_needs_no_trust(shared, laptop, desktop):
+    laptop.write(SETTINGS, '{"theme": "blue"}\n')
+    laptop.run("sync")
+
+    desktop.run("pull")
+
+    assert "blue" in desktop.read(SETTINGS)
+
+
+def test_an_edit_to_a_waiting_file_is_merged_on_trust(laptop, desktop):
+    laptop.append(".agents/tools/mcp.toml", SERVER)
+    laptop.run("sync")
+    desktop.run("pull", check=False)
+    desktop.append(".agents/tools/mcp.toml", '[servers.y]\ncommand = "y-server"\n')
+    desktop.run("sync", check=False)
+    assert "x-server" in desktop.git("show", "main:.agents/tools/mcp.toml").stdout
+
+    desktop.run("trust", "--yes")
+    desktop.run("sync")
+
+    assert all(name in desktop.git("show", "main:.agents/tools/mcp.toml").stdout for name in ("x-server", "y-server"))
+
+
+def test_two_machines_track_different_files_at_once(tracked, laptop, desktop):
+    desktop.write("notes.txt", "mine")
+    desktop.run("track", "notes.txt")
+
+    for machine in (desktop, laptop):
+        assert "conflict" not in machine.run("sync", check=False).stderr
+        machine.run("trust", "--yes")
+
+    assert laptop.read("notes.txt") == "mine" and desktop.exists(SETTINGS)
+
+
+def test_untracking_never_deletes(shared, laptop, desktop):
+    laptop.run("untrack", f"~/{SETTINGS}")
+    laptop.run("sync")
+    desktop.write(SETTINGS, '{"theme": "edited meanwhile"}')
+
+    desktop.run("sync")
+
+    assert SETTINGS not in committed(desktop)
+    assert laptop.exists(SETTINGS) and "edited meanwhile" in desktop.read(SETTINGS)
+
+
+def test_a_machine_skips_a_path_and_catches_up_later(shared, laptop, desktop):
+    desktop.run("untrack", "--here", f"~/{SETTINGS}")
+    laptop.write(SETTINGS, '{"theme": "blue"}\n')
+    laptop.run("sync")
+
+    desktop.run("sync")
+    assert "dark" in desktop.read(SETTINGS)
+
+    desktop.run("track", f"~/{SETTINGS}")
+    assert "Nothing to commit" in desktop.run("sync").stdout
+    assert "blue" in desktop.read(SETTINGS)
+
+
+@pytest.mark.parametrize(
+    ("path", "words"),
+    [
+        ("~/.claude/.credentials.json", "credentials"),
+        ("~/.claude.json", "credentials"),
+        ("~/.ssh/config", "credentials"),
+        ("~/innocent", "credentials"),
+        ("~/.claude/projects/a/b.jsonl", "state"),
+        ("~/.claude/CLAUDE.md", "agentharness adopt"),
+        ("~/.claude", "single files"),
+        ("~/.agent-harness.git/config", "state"),
+        ("~/missing.txt", "no file"),
+        ("/etc/hostname", "not a path inside the home"),
+        ("~", "not a path inside the home"),
+    ],
+)
+def test_track_refuses_with_the_reason(laptop, path, words):
+    laptop.write(".ssh/config", "")
+    (laptop.home / "innocent").symlink_to(".ssh")
+    before = laptop.snapshot()
+
+    result = laptop.run("track", path, check=False)
+
+    assert result.status and words in result.stderr and "Hint:" in result.stderr
+    assert laptop.snapshot() == before
