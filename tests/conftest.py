@@ -50,15 +50,13 @@ def machine(tmp_path):
 def _bootstrapped(tmp_path_factory):
     machine = Machine(tmp_path_factory.mktemp("bootstrapped") / "ada")
     machine.run("bootstrap", "--yes")
-    return machine.home
+    return machine
 
 
 @pytest.fixture
 def laptop(_bootstrapped, tmp_path):
     """A home just after `bootstrap --yes`, with no undo history and no remote."""
-    home = tmp_path / "laptop"
-    shutil.copytree(_bootstrapped, home, symlinks=True, ignore=shutil.ignore_patterns("history"))
-    return Machine(home)
+    return _bootstrapped.copy(tmp_path / "laptop")
 
 
 @pytest.fixture
@@ -74,6 +72,4 @@ def desktop(laptop, remote, tmp_path):
     """A second machine that shares the laptop's harness through `remote`."""
     laptop.run("remote", remote)
     laptop.run("push")
-    machine = Machine(tmp_path / "desktop")
-    machine.run("bootstrap", "--yes", "--remote", remote)
-    return machine
+    return laptop.copy(tmp_path / "desktop")

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -78,6 +79,11 @@ class Machine:
         repo = [f"--git-dir={self.home}/.agent-harness.git", f"--work-tree={self.home}"]
         identity = ["-c", "user.name=Test", "-c", "user.email=test@example.com"]
         return self.execute("git", *repo, *identity, *args, **options)
+
+    def copy(self, home):
+        """Another machine in the same state, less the undo history."""
+        shutil.copytree(self.home, home, symlinks=True, ignore=shutil.ignore_patterns("history"))
+        return Machine(home)
 
     def write(self, path, content):
         target = self.home / path

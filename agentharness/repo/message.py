@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from agentharness.home import HARNESS, Home
 
 SKELETON_TRAILER = "Skeleton: "
-_VERBS = {"added": "add", "changed": "update", "deleted": "remove"}
+_VERBS = {"added": "add", "changed": "update", "deleted": "remove", "untracked": "untrack"}
 _NAMES_IN_SUBJECT = 3
 
 
