@@ -9,7 +9,9 @@ class Clone(Machine):
         self.execute("git", "clone", "-q", remote, ".")
 
     def git(self, *args, **options):
-        return self.execute("git", "-c", "user.name=Test", "-c", "user.email=test@example.com", *args, **options)
+        return self.execute(
+            "git", "-c", "user.name=Test", "-c", "user.email=test@example.com", *args, **options
+        )
 
     def publish(self):
         self.git("add", "-A", "-f")
@@ -20,7 +22,11 @@ class Clone(Machine):
         """Also what `git add` would refuse."""
         ident = "Test <test@example.com> 1700000000 +0000"
         data = self.git("rev-parse", "HEAD").stdout if mode == "160000" else None
-        entry = f"M {mode} {data.strip()} {path}\n" if data else f"M {mode} inline {path}\ndata {len(content)}\n{content}\n"
+        entry = (
+            f"M {mode} {data.strip()} {path}\n"
+            if data
+            else f"M {mode} inline {path}\ndata {len(content)}\n{content}\n"
+        )
         stream = f"commit refs/heads/crafted\ncommitter {ident}\ndata 1\nx\nfrom refs/heads/main^0\n{entry}"
         self.git("fast-import", "--quiet", stdin=stream)
         self.git("push", "-q", "origin", "crafted:main")

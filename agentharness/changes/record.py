@@ -53,21 +53,26 @@ class Record(NamedTuple):
         """Where the file that a step displaced is kept."""
         return f"{self.folder}/{index}"
 
-    def save(self) -> None:
+    def save(self, home: Home) -> None:
+        # Relative to the home, so that a copy of a home never undoes into the original.
+        prefix = f"{os.path.realpath(home.path)}/"
+        steps = [step._replace(path=step.path.removeprefix(prefix)) for step in self.steps]
         draft = self.folder / "intent.draft"
         with draft.open("w") as file:
-            json.dump({"format": 1, "operation": self[1:]}, file)
+            file.write(json.dumps({"format": 1, "operation": self._replace(steps=steps)[1:]}))
             file.flush()
             os.fsync(file.fileno())
         draft.rename(self.folder / "intent.json")
 
     @classmethod
-    def load(cls, folder: Path) -> "Record | None":
+    def load(cls, home: Home, folder: Path) -> "Record | None":
         try:
-            started, label, steps, ref, *rest = json.loads((folder / "intent.json").read_bytes())["operation"]
+            started, label, rows, ref, *rest = json.loads((folder / "intent.json").read_bytes())["operation"]
         except (FileNotFoundError, ValueError):
             return None
-        return cls(folder, started, label, [Step(*step) for step in steps], ref and RefStep(*ref), *rest)
+        root = os.path.realpath(home.path)
+        steps = [Step(os.path.join(root, path), *marks) for path, *marks in rows]
+        return cls(folder, started, label, steps, ref and RefStep(*ref), *rest)
 
 
 def history_folder(home: Home) -> Path:

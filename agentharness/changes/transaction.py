@@ -56,7 +56,7 @@ def apply(home: Home, changes: Sequence[Change], label: str) -> None:
     steps = [Step(str(e.path), mark(e.before), mark(e.after), _folder_mode(e)) for e in edits]
     record = Record(folder, time.time_ns(), label, steps, ref, [a.description for a in actions], undoes)
     try:
-        record.save()
+        record.save(home)
         with open(folder / "progress", "wb", buffering=0) as progress:
             for index, edit in enumerate(edits):
                 progress.write(b".")
@@ -78,7 +78,7 @@ def settle(home: Home) -> str | None:
     folder = history_folder(home) / PENDING
     if not folder.exists():
         return None
-    record, progress = Record.load(folder), folder / "progress"
+    record, progress = Record.load(home, folder), folder / "progress"
     begun = progress.stat().st_size if progress.exists() else 0
     if record and begun > len(record.steps) and (not record.ref or branch.has_moved(home, record.ref)):
         _finish(home, record)
@@ -93,7 +93,7 @@ def settle(home: Home) -> str | None:
 
 def rescue_late_writes(home: Home, folder: Path) -> None:
     """A program that held a file open while we replaced it has been writing to the displaced one."""
-    if not (record := Record.load(folder)):
+    if not (record := Record.load(home, folder)):
         return
     for index, step in enumerate(record.steps):
         kept = record.kept(index)

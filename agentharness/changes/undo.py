@@ -44,7 +44,7 @@ def plan_undo(home: Home, files: Files) -> Plan:
 
 def _last_operation(home: Home) -> Record:
     undone = set()
-    for record in filter(None, map(Record.load, finished_folders(home))):
+    for record in filter(None, (Record.load(home, folder) for folder in finished_folders(home))):
         if record.undoes:
             undone.add(record.undoes)
         elif record.started not in undone:

@@ -33,6 +33,7 @@ def checked_url(repo: Repo, url: str) -> str:
 
 def set_remote(repo: Repo, url: str) -> None:
     if repo.remote_url != url:
+        clear_stale_lock(repo.path / "config.lock")
         repo.git.run("update-ref", "-d", REMOTE_BRANCH)
         repo.git.run("config", "--replace-all", "remote.origin.url", url)
 

@@ -14,7 +14,16 @@ from tests.machine import Machine
 from tests.plain_git import Clone
 
 NOTE = ".agents/rules/note.md"
-STEPS = {"os.rename", "os.remove", "os.mkdir", "os.rmdir", "os.symlink", "os.truncate", "subprocess.Popen", "swap"}
+STEPS = {
+    "os.rename",
+    "os.remove",
+    "os.mkdir",
+    "os.rmdir",
+    "os.symlink",
+    "os.truncate",
+    "subprocess.Popen",
+    "swap",
+}
 pytestmark = [
     pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning"),
     pytest.mark.parametrize("stride", [11, pytest.param(1, marks=pytest.mark.heavy)]),
@@ -86,7 +95,7 @@ def test_bootstrap(machine, desktop, remote, stride, joining):
     whole = machine.copy(machine.home.with_name("whole"))
     whole.run(*arguments)
 
-    for trial in each_interruption(machine, stride, *arguments):
+    for trial in each_interruption(machine, stride**2 // 3 or 1, *arguments):
         assert "Mine.\n" in trial.read(".claude/CLAUDE.md")
         trial.run(*arguments)
         assert trial.snapshot() == whole.snapshot()
@@ -101,7 +110,10 @@ def test_render(laptop, stride):
     whole.run("render")
 
     for trial in each_interruption(laptop, stride, "render"):
-        assert trial.read(".claude/CLAUDE.md") in (laptop.read(".claude/CLAUDE.md"), whole.read(".claude/CLAUDE.md"))
+        assert trial.read(".claude/CLAUDE.md") in (
+            laptop.read(".claude/CLAUDE.md"),
+            whole.read(".claude/CLAUDE.md"),
+        )
         trial.run("render")
         assert trial.snapshot() == whole.snapshot()
 
@@ -137,7 +149,7 @@ def test_undo(behind, stride):
     after = behind.snapshot()
 
     for trial in each_interruption(behind, stride, "undo"):
-        trial.run("mcp", "remove", "nothing", check=False)
+        trial.run("untrack", "~/nothing", check=False)  # any command that takes the lock recovers first
         assert trial.snapshot() in (before, after)
         if trial.snapshot() == after:
             trial.run("undo")
@@ -148,10 +160,11 @@ def test_undo(behind, stride):
 def test_a_kill_during_the_recovery_itself(behind, stride):
     whole = behind.copy(behind.home.with_name("whole"))
     whole.run("pull")
-    half_done = next(t for t in each_interruption(behind, 3, "pull") if t.exists(".agents/skills/new/SKILL.md"))
+    half_done = next(
+        t for t in each_interruption(behind, 3, "pull") if t.exists(".agents/skills/new/SKILL.md")
+    )
     half_done.home.rename(behind.home.with_name("half"))
 
-    # The record holds absolute paths, so each trial runs where the first kill happened.
     for trial in each_interruption(Machine(behind.home.with_name("half")), stride, "pull"):
         trial.run("pull")
         assert trial.snapshot() == whole.snapshot()

@@ -89,7 +89,11 @@ def test_sixteen_commands_at_once(laptop, behind):
         behind.write(f".agents/rules/{index}.md", f"Rule {index}.\n")
         command = ("sync", "commit", "sync", "pull", "render", "push", "status", "sync")[index % 8]
         env = behind.env | {"XDG_STATE_HOME": str(behind.home / f"xdg-{index}")}
-        processes.append(subprocess.Popen([*COMMAND, command], env=env, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True))
+        processes.append(
+            subprocess.Popen(
+                [*COMMAND, command], env=env, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+            )
+        )
 
     outputs = [process.communicate(timeout=300)[0] for process in processes]
 
@@ -116,7 +120,18 @@ def test_a_disk_that_is_really_full(behind, tmp_path):
         done
     """
 
-    result = behind.execute("unshare", "-rm", "sh", "-ec", script, "-", behind.home, Path(sys.executable), NOTE, env={"HOME": str(disk)})
+    result = behind.execute(
+        "unshare",
+        "-rm",
+        "sh",
+        "-ec",
+        script,
+        "-",
+        behind.home,
+        Path(sys.executable),
+        NOTE,
+        env={"HOME": str(disk)},
+    )
 
     assert result.stdout.count("ONE\ntwo\nuncommitted\n") == 16
     assert "full" in result.stdout and "roomy" in result.stdout

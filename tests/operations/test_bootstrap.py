@@ -41,7 +41,13 @@ def test_a_second_run_changes_nothing_and_commits_nothing(machine):
 
 
 @pytest.mark.parametrize(
-    "path", [".agents/SOUL.md", ".claude/CLAUDE.md", ".agent-harness.git/hooks/pre-push", ".agent-harness.git/info/exclude"]
+    "path",
+    [
+        ".agents/SOUL.md",
+        ".claude/CLAUDE.md",
+        ".agent-harness.git/hooks/pre-push",
+        ".agent-harness.git/info/exclude",
+    ],
 )
 def test_a_second_run_repairs_what_is_missing(laptop, path):
     before = laptop.read(path)
@@ -69,13 +75,19 @@ def test_what_the_home_holds_is_kept(machine):
     machine.write("dotfiles/agents/USER.md", "I am Ada.")
     machine.write("dotfiles/agents/soul.md", "Lower case.")
     machine.write("README.md", "My own readme")
-    for link, target in {".agents": "dotfiles/agents", ".claude/CLAUDE.md": "../dotfiles/CLAUDE.md", ".codex/AGENTS.md": "../.claude/CLAUDE.md"}.items():
+    for link, target in {
+        ".agents": "dotfiles/agents",
+        ".claude/CLAUDE.md": "../dotfiles/CLAUDE.md",
+        ".codex/AGENTS.md": "../.claude/CLAUDE.md",
+    }.items():
         (machine.home / link).parent.mkdir(exist_ok=True)
         (machine.home / link).symlink_to(target)
 
     machine.run("bootstrap", "--yes")
 
-    assert all((machine.home / path).is_symlink() for path in (".agents", ".claude/CLAUDE.md", ".codex/AGENTS.md"))
+    assert all(
+        (machine.home / path).is_symlink() for path in (".agents", ".claude/CLAUDE.md", ".codex/AGENTS.md")
+    )
     assert "# Mine\r\nBe brief.\r\n" in machine.read("dotfiles/CLAUDE.md")
     assert machine.read("dotfiles/CLAUDE.md").count("I am Ada.") == 1
     assert machine.read(".agents/USER.md") == "I am Ada."
@@ -211,13 +223,18 @@ def classic(machine, remote):
 
 
 def test_a_classic_harness_is_taken_over_and_plain_git_machines_keep_working(classic, remote, tmp_path):
-    classic.write(".agent-harness.git/hooks/pre-commit", '#!/bin/sh\ntouch "$HOME/own-hook-ran"\n').chmod(0o755)
+    classic.write(".agent-harness.git/hooks/pre-commit", '#!/bin/sh\ntouch "$HOME/own-hook-ran"\n').chmod(
+        0o755
+    )
     classic.run("bootstrap", "--yes")
     classic.run("sync")
     plain = Clone(remote, tmp_path / "plain")
 
     assert "By hand" in classic.run("log").stdout
-    assert (plain.read(".gitignore"), plain.read(".claude/CLAUDE.md")) == (ALLOWLIST, "Read ~/.agents first.\n")
+    assert (plain.read(".gitignore"), plain.read(".claude/CLAUDE.md")) == (
+        ALLOWLIST,
+        "Read ~/.agents first.\n",
+    )
     assert plain.read("README.md") == "My harness\n"
     assert "I am Ada." in classic.read(".claude/CLAUDE.md")
 

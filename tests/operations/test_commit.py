@@ -13,7 +13,9 @@ TOKEN = github_token()
 def test_commit_renders_and_log_names_machine_and_agent(laptop):
     laptop.write(".agents/rules/reviews.md", "Review twice.\n")
     assert "+Review twice." in laptop.run("diff").stdout
-    assert laptop.run("status", "--json").json["changes"] == [{"path": "~/.agents/rules/reviews.md", "change": "added"}]
+    assert laptop.run("status", "--json").json["changes"] == [
+        {"path": "~/.agents/rules/reviews.md", "change": "added"}
+    ]
 
     laptop.run("commit", "--agent", "codex")
 
@@ -29,7 +31,10 @@ def test_commit_renders_and_log_names_machine_and_agent(laptop):
 @pytest.mark.parametrize("where", ["text", "utf-16", "name", "message"])
 def test_a_secret_is_refused_and_never_stored_or_shown(laptop, where):
     text = f"line one\nkey: {TOKEN}\n" if where in ("text", "utf-16") else "clean\n"
-    laptop.write(f".agents/memory/{TOKEN if where == 'name' else 'a'}.md", text.encode("utf-16" if where == "utf-16" else "utf-8"))
+    laptop.write(
+        f".agents/memory/{TOKEN if where == 'name' else 'a'}.md",
+        text.encode("utf-16" if where == "utf-16" else "utf-8"),
+    )
     objects = every_object(laptop)
 
     result = laptop.run("commit", "-m", TOKEN if where == "message" else "Note", check=False)
@@ -59,7 +64,10 @@ def test_an_edited_block_stops_the_render_but_not_the_commit(laptop):
 
 
 def test_no_git_setting_widens_narrows_or_alters_what_is_stored(laptop):
-    laptop.write(".gitconfig", '[core]\nautocrlf = true\n[commit]\ngpgsign = true\n[status]\nshowUntrackedFiles = no\n[filter "x"]\nclean = touch ~/filter-ran\n')
+    laptop.write(
+        ".gitconfig",
+        '[core]\nautocrlf = true\n[commit]\ngpgsign = true\n[status]\nshowUntrackedFiles = no\n[filter "x"]\nclean = touch ~/filter-ran\n',
+    )
     laptop.write(".gitignore", "!.ssh/\n!*.md\n")
     laptop.write(".ssh/config", "Host x\n")
     laptop.write("Documents/tax.md", "private")
@@ -70,7 +78,9 @@ def test_no_git_setting_widens_narrows_or_alters_what_is_stored(laptop):
     laptop.write(".agents/skills/s/.env.example", "A=\n")
     before = set(committed(laptop))
 
-    result = laptop.run("commit", env={"GIT_DIR": "/nowhere", "GIT_INDEX_FILE": str(laptop.home / "other-index")})
+    result = laptop.run(
+        "commit", env={"GIT_DIR": "/nowhere", "GIT_INDEX_FILE": str(laptop.home / "other-index")}
+    )
 
     names = {".gitignore", ".gitattributes", "notes.md", ".env.example"}
     assert set(committed(laptop)) - before == {f".agents/skills/s/{name}" for name in names}
@@ -94,7 +104,9 @@ def test_whatever_is_skipped_is_reported(laptop):
 
     skipped = {row["path"].rpartition("/")[2] for row in laptop.run("status", "--json").json["skipped"]}
     assert skipped == {"note.md", "bad\nname.md", "link.md", "pipe", "huge.bin"}
-    assert [path for path in committed(laptop) if "memory" in path or "local" in path] == [".agents/memory/Note.md"]
+    assert [path for path in committed(laptop) if "memory" in path or "local" in path] == [
+        ".agents/memory/Note.md"
+    ]
 
 
 def test_a_file_that_can_no_longer_be_synced_is_not_taken_for_deleted(laptop):

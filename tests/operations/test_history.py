@@ -40,7 +40,9 @@ def test_undo_history_is_bounded(laptop):
         laptop.write(".agents/rules/a.md", f"Version {index}.\n")
         laptop.run("render")
 
-    assert len(list((laptop.home / ".agent-harness.git/agentharness/state/history").iterdir())) == HISTORY_LENGTH
+    assert (
+        len(list((laptop.home / ".agent-harness.git/agentharness/state/history").iterdir())) == HISTORY_LENGTH
+    )
 
 
 def test_restore_keeps_the_present_version_and_every_other_file(laptop):

@@ -45,13 +45,17 @@ def test_an_uncommitted_secret_neither_blocks_a_pull_nor_is_stored(laptop, deskt
 
     result = desktop.run("sync", check=False)
 
-    assert result.status == 1 and desktop.read(NOTE).startswith("ONE") and github_token() in desktop.read(NOTE)
+    assert (
+        result.status == 1 and desktop.read(NOTE).startswith("ONE") and github_token() in desktop.read(NOTE)
+    )
     assert github_token() not in every_object(desktop)
     assert "secret" in desktop.run("status", "--json").json["last_failure"]["reason"]
 
 
 @pytest.mark.parametrize("command", ["pull", "sync"])
-@pytest.mark.parametrize(("way", "line"), [("--mine", "desktop"), ("--theirs", "laptop"), ("--edit", "desktop\nlaptop")])
+@pytest.mark.parametrize(
+    ("way", "line"), [("--mine", "desktop"), ("--theirs", "laptop"), ("--edit", "desktop\nlaptop")]
+)
 def test_a_conflict_holds_the_whole_merge_until_resolved(laptop, desktop, command, way, line):
     laptop.write(NOTE, "ONE\ntwo\nlaptop\nfour\nfive\n")
     laptop.write(".agents/memory/new.md", "new")
@@ -114,7 +118,9 @@ def test_a_choice_lapses_when_the_file_changes_after_it(laptop, desktop):
     desktop.run("resolve", "memory/b.md", "--mine")
 
     assert "second thoughts" in desktop.read(NOTE)
-    assert [row["path"] for row in desktop.run("status", "--json", check=False).json["conflicts"]] == [f"~/{NOTE}"]
+    assert [row["path"] for row in desktop.run("status", "--json", check=False).json["conflicts"]] == [
+        f"~/{NOTE}"
+    ]
 
 
 def delete(machine):
@@ -148,7 +154,9 @@ def test_every_kind_of_conflict_is_held_and_can_be_settled(laptop, desktop, kind
     CONFLICTS[kind][1](laptop)
     laptop.run("sync")
     mine = harness(desktop)
-    chosen = {path: state for path, state in (mine if way == "--mine" else harness(laptop)).items() if NOTE in path}
+    chosen = {
+        path: state for path, state in (mine if way == "--mine" else harness(laptop)).items() if NOTE in path
+    }
 
     assert desktop.run("sync", check=False).status == 1
     assert harness(desktop) == mine
@@ -221,7 +229,9 @@ def test_linked_folders_stay_links(laptop, desktop):
 
     assert "Nothing to commit" in desktop.run("sync").stdout
 
-    assert "ONE" in desktop.read("stow.agents/rules/note.md") and "ONE" in desktop.read("stow.claude/CLAUDE.md")
+    assert "ONE" in desktop.read("stow.agents/rules/note.md") and "ONE" in desktop.read(
+        "stow.claude/CLAUDE.md"
+    )
     assert desktop.git("diff", "--name-only").stdout == ""
 
 

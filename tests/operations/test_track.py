@@ -96,7 +96,9 @@ def test_an_edit_to_a_waiting_file_is_merged_on_trust(laptop, desktop):
     desktop.run("trust", "--yes")
     desktop.run("sync")
 
-    assert all(name in desktop.git("show", "main:.agents/tools/mcp.toml").stdout for name in ("x-server", "y-server"))
+    assert all(
+        name in desktop.git("show", "main:.agents/tools/mcp.toml").stdout for name in ("x-server", "y-server")
+    )
 
 
 def test_two_machines_track_different_files_at_once(tracked, laptop, desktop):

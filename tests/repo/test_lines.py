@@ -19,7 +19,9 @@ from agentharness.repo.lines import merge_lines
 )
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
 def test_lines_merge_unless_they_meet(base, mine, theirs, merged, encoding):
-    assert merge_lines(*(text.encode(encoding) for text in (base, mine, theirs))) == (merged and merged.encode(encoding))
+    assert merge_lines(*(text.encode(encoding) for text in (base, mine, theirs))) == (
+        merged and merged.encode(encoding)
+    )
 
 
 def edited(side, steps):

@@ -27,7 +27,9 @@ def free_port():
 
 @contextlib.contextmanager
 def serving(host, port, *command):
-    with subprocess.Popen(command, env=host.env, cwd=host.home, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as server:
+    with subprocess.Popen(
+        command, env=host.env, cwd=host.home, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    ) as server:
         try:
             for _ in range(600):
                 with contextlib.suppress(OSError), socket.create_connection(("127.0.0.1", port)):
@@ -51,9 +53,18 @@ def gitea(tmp_path):
     )
     program = [PROGRAMS / "conda/bin/gitea", "--config", config]
     host.execute(*program, "migrate")
-    account = ["--username", "ada", "--email", "ada@example.com", "--random-password", "--must-change-password=false"]
+    account = [
+        "--username",
+        "ada",
+        "--email",
+        "ada@example.com",
+        "--random-password",
+        "--must-change-password=false",
+    ]
     host.execute(*program, "admin", "user", "create", *account)
-    token = host.execute(*program, "admin", "user", "generate-access-token", "-u", "ada", "--scopes", "all", "--raw").stdout.split()[-1]
+    token = host.execute(
+        *program, "admin", "user", "generate-access-token", "-u", "ada", "--scopes", "all", "--raw"
+    ).stdout.split()[-1]
 
     def admit(machine, right=True):
         machine.write(".gitconfig", "[credential]\nhelper = store\n")
@@ -61,9 +72,14 @@ def gitea(tmp_path):
         return f"http://127.0.0.1:{port}/ada/harness.git"
 
     with serving(host, port, *program, "web") as server:
-        headers = {"Authorization": "Basic " + base64.b64encode(f"ada:{token}".encode()).decode(), "Content-Type": "application/json"}
+        headers = {
+            "Authorization": "Basic " + base64.b64encode(f"ada:{token}".encode()).decode(),
+            "Content-Type": "application/json",
+        }
         body = json.dumps({"name": "harness", "private": True}).encode()
-        urllib.request.urlopen(urllib.request.Request(f"http://127.0.0.1:{port}/api/v1/user/repos", body, headers)).close()
+        urllib.request.urlopen(
+            urllib.request.Request(f"http://127.0.0.1:{port}/api/v1/user/repos", body, headers)
+        ).close()
         yield server, admit
 
 
@@ -83,7 +99,9 @@ def sshd(tmp_path, remote):
 
     def admit(machine, right=True):
         key = host.home / ("right" if right else "wrong")
-        machine.env["GIT_SSH_COMMAND"] = f"ssh -F /dev/null -o IdentitiesOnly=yes -o UserKnownHostsFile={known} -i {key}"
+        machine.env["GIT_SSH_COMMAND"] = (
+            f"ssh -F /dev/null -o IdentitiesOnly=yes -o UserKnownHostsFile={known} -i {key}"
+        )
         return f"ssh://{pwd.getpwuid(os.getuid()).pw_name}@127.0.0.1:{port}{remote}"
 
     with serving(host, port, shutil.which("sshd", path="/usr/sbin:/usr/bin"), "-D", "-f", config) as server:
@@ -123,7 +141,9 @@ def test_the_main_job_on_the_oldest_and_newest_git(folder, version, machine, rem
     for each in (machine, other):
         each.env["PATH"] = f"{PROGRAMS / folder / 'bin'}:{PATH}"
         each.write(".gitconfig", "[safe]\nbareRepository = explicit\n[init]\ndefaultRefFormat = reftable\n")
-        assert each.execute("sh", "-c", "command -v git; git --version").stdout.startswith(f"{PROGRAMS / folder}/bin/git\ngit version {version}")
+        assert each.execute("sh", "-c", "command -v git; git --version").stdout.startswith(
+            f"{PROGRAMS / folder}/bin/git\ngit version {version}"
+        )
         each.run("bootstrap", "--yes", "--remote", remote)
         each.write(".agents/rules/reviews.md", f"Ask {each.home.name}.\n")
     machine.run("sync")

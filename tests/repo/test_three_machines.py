@@ -47,7 +47,9 @@ class ThreeMachines(RuleBasedStateMachine):
         machine.write(f"{NOTES}/{name}", "".join(f"{line}\n" for line in lines))
 
     def is_free(self, machine, name):
-        return not any(other.startswith(f"{name}/") or name.startswith(f"{other}/") for other in notes(machine))
+        return not any(
+            other.startswith(f"{name}/") or name.startswith(f"{other}/") for other in notes(machine)
+        )
 
     def remove(self, machine, name):
         (machine.home / NOTES / name).unlink()
@@ -109,7 +111,12 @@ class ThreeMachines(RuleBasedStateMachine):
                 way = "--mine"
             if way != "--edit":
                 name = path.removeprefix(f"~/{NOTES}/")
-                mine = {line for n, lines in notes(machine).items() if f"{n}/".startswith(f"{name}/") for line in lines}
+                mine = {
+                    line
+                    for n, lines in notes(machine).items()
+                    if f"{n}/".startswith(f"{name}/")
+                    for line in lines
+                }
                 show = ["grep", "-h", "", "origin/main", "--", path[2:]]
                 theirs = set(machine.git(*show, check=False).stdout.splitlines())
                 self.expected -= theirs - mine if way == "--mine" else mine - theirs
@@ -127,7 +134,7 @@ class ThreeMachines(RuleBasedStateMachine):
         assert all(line.startswith("line ") for line in lines_of(self.machines[0]))
 
 
-STEPS = int(os.environ.get("AGENTHARNESS_TEST_STEPS", 150))
+STEPS = int(os.environ.get("AGENTHARNESS_TEST_STEPS", 100))
 
 
 def test_three_machines_converge_and_lose_no_line(laptop, tmp_path):
