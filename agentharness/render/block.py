@@ -61,6 +61,11 @@ def seal_of(text: str) -> str:
     return digest("\n".join(filter(None, (line.rstrip() for line in text.split("\n")))))[:8]
 
 
+def without_block(text: str) -> str:
+    """A dispatcher may be a link to a rule, and that rule's text must not take in the block."""
+    return re.sub(rf"(?ms)^{re.escape(BEGIN)}$.*?^<!-- agentharness:end \w+ -->$", "", text)
+
+
 def defused(text: str) -> str:
     """Text that quotes a marker must not end the block."""
     return re.sub(r"(?m)^(?=<!-- agentharness:)", " ", text)

@@ -15,11 +15,10 @@ from agentharness.harness.rules import Rule, read_rule, rule_paths
 from agentharness.harness.scope import this_system
 from agentharness.harness.templates import fill_template, template_folders
 from agentharness.home import Home
-from agentharness.render.block import defused
+from agentharness.render.block import defused, without_block
 from agentharness.render.ledger import digest
 from agentharness.render.outputs import Remark, some
 from agentharness.render.switches import Switches
-from agentharness.text import plain
 from agentharness.tools.catalog import tool_names
 from agentharness.tools.tool import Dispatcher, Tool
 
@@ -92,7 +91,7 @@ class Drafter:
         return digest(repr([contents, settings, [self.files.read(path) for path in program]]))
 
     def _read(self, paths: list[str]) -> list[Rule]:
-        read = [read_rule(self.home.show(path), plain(self.files.read(path) or b"")) for path in paths]
+        read = [read_rule(self.home.show(path), without_block(self.files.text(path) or "")) for path in paths]
         return [rule for rule in read if rule.text and rule.scope.has_machine(self.config.profiles)]
 
     @cached_property

@@ -23,8 +23,8 @@ def own_files(work: Reconciler, wanted: list[Output], earlier: list[Output]) -> 
         if path not in places:
             with work.attempt([output]):
                 _remove(work, output, path)
-    # A link may give way to a folder of the same name.
-    work.files = work.files.after(work.plan.changes)
+    # Before the writes, as a link may give way to a folder of the same name, or a folder to a link.
+    work.remove_empty_folders()
     real_folder.cache_clear()
     harness = f"{work.files.real(work.home.harness)}/"
     for path, output in {place(output): output for output in wanted}.items():

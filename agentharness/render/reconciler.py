@@ -79,7 +79,7 @@ class Reconciler:
             self.owned[owned:] = earlier
 
     def remove_empty_folders(self) -> None:
-        """Only those that we made."""
+        """Only those that we made. From here on `files` shows what has been removed."""
         gone = {edit.path for edit in self.plan.edits if edit.after is None}
         if not gone:
             return
@@ -92,3 +92,4 @@ class Reconciler:
                 self.plan.changes.append(files.remove(folder))
             if not kind or folder in gone:
                 self.made -= {entry for entry in self.made if entry[0] == shown}
+        self.files = self.files.after(self.plan.changes)

@@ -23,10 +23,10 @@ def reconcile(home: Home, files: Files, config: Config | None, *, force: bool = 
     tools: list[Tool] = []
     wanted: list[Output] = []
     if config:
-        source = Wanted(home, files, config)
         for name in config.tools:
             with work.attempt(output for output in ledger.outputs if output.tool == name):
                 tools += load_tools(home, files, [name]).values()
+        source = Wanted(home, files, config, tools)
         for tool in tools:
             for purpose, make in source.makers.items():
                 with work.attempt(output for output in ledger.outputs if output[:2] == (tool.name, purpose)):
@@ -39,7 +39,6 @@ def reconcile(home: Home, files: Files, config: Config | None, *, force: bool = 
     own_blocks(work, Drafter(home, files, config) if config else None, tools, _of(earlier, "block"))
     own_keys(work, _of(wanted, "key", "element"), _of(earlier, "key", "element"))
     own_files(work, _of(wanted, "file", "link"), _of(earlier, "file", "link"))
-    work.remove_empty_folders()
     remarks = {digest(str(remark)): str(remark) for remark in work.remarks}
     work.plan.notes += [text for mark, text in remarks.items() if mark not in ledger.said]
     work.plan.problems = list({str(problem): problem for problem in work.plan.problems}.values())

@@ -18,13 +18,14 @@ from agentharness.tools.catalog import tool_names
 from agentharness.tools.tool import Layout, Setting, Tool
 
 Wishes = Iterator[Output | Remark]
-# Fields that hold a command or subagent back. Losing one changes what it may do, so that is said.
-_RESTRICTIONS = ("tools", "disallowedtools", "allowed-tools", "model")
+# Losing one of these fields changes what a command or subagent does, so that is said.
+_WEIGHTY = ("tools", "disallowedtools", "allowed-tools", "permissionmode", "hooks", "mcpservers", "model")
 
 
 class Wanted:
-    def __init__(self, home: Home, files: Files, config: Config) -> None:
+    def __init__(self, home: Home, files: Files, config: Config, tools: list[Tool]) -> None:
         self.home, self.files, self.profiles = home, files, config.profiles
+        self.tools = tools
         self.switches = Switches.of(config)
         self.known = tool_names(home, files)
         self._commands = cache(lambda feature: load_commands(home, files, feature))
@@ -59,20 +60,20 @@ class Wanted:
         # Relative, so that it holds in a home that is copied or mounted elsewhere.
         up = os.path.relpath(real_home, real_folder or real_home)
         in_place = way.reads_shared or real_folder == str(self.files.real(self.home.harness / "skills"))
+        neighbours = [other for other in self.tools if other.skills.path in way.also_reads]
         for skill in self.skills.values():
             seen = skill.shared and in_place and (way.reads_nested or not skill.nested)
             if not self.is_for(skill.scope, tool):
-                unwanted += [skill.name] * seen
+                if seen or any(self.is_for(skill.scope, other) for other in neighbours):
+                    unwanted.append(skill.name)
             elif not seen and way.path:
                 target = up + skill.folder.removeprefix(str(self.home.path))
                 yield Output(tool.name, "skills", "link", f"{folder}/{skill.name}", (), target)
             elif not seen:
                 unreached.append(skill.name)
         if unwanted:
-            text = f"it reads ~/.agents/skills by itself, so it also sees {some(unwanted)}, meant for others"
-            yield Remark(
-                tool.name, text, "a skill in ~/.agents/local/skills goes only to the tools it names", False
-            )
+            text = f"it also sees {some(unwanted)}, meant for others, in folders that it reads by itself"
+            yield Remark(tool.name, text, "most tools do not read ~/.agents/local/skills", False)
         if unreached:
             yield Remark(
                 tool.name, f"it has no folder for skills, so it does not list {some(unreached)}", "", False
@@ -90,6 +91,7 @@ class Wanted:
                 yield Remark(tool.name, text, "", False)
             return
         pattern, taken = self.home.show(layout.path), {}
+        lost: dict[str, list[str]] = {key: [] for key in _WEIGHTY if key not in map(str.lower, layout.fields)}
         if layout.path.name == "SKILL.md":
             taken = {name: f"the skill {name}" for name in self.skills}
         for command in commands:
@@ -99,13 +101,12 @@ class Wanted:
                 continue
             taken[command.name] = command.path
             command = self._without_scope(command)
-            kept = [field.lower() for field in layout.fields]
-            if lost := [key for key in _RESTRICTIONS if command.fields.get(key) and key not in kept]:
-                yield Remark(
-                    tool.name, f"it gets {command.path} without its `{'`, `'.join(lost)}`", "", False
-                )
+            for key in lost:
+                lost[key] += [command.path] if command.fields.get(key) else []
             path = pattern.replace("{name}", command.name)
             yield Output(tool.name, feature, "file", path, (), command_text(command, layout))
+        for key in filter(lost.get, lost):
+            yield Remark(tool.name, f"it gets {some(lost[key], 3)} without `{key}`", "", False)
 
     def _without_scope(self, command: Command) -> Command:
         if command.scope.tools and not command.scope.among(self.known).tools:

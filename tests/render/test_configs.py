@@ -25,7 +25,8 @@ SAMPLES = [
     ("c.yaml", "# only a comment\n"),
     (
         "c.yaml",
-        "---\na:   'é'   # why\nlist:\n    -   1\nservers:\n    x:\n        k: |\n            # text\n\n# about b\nb: ~",
+        "---\na:   'é'   # why\nlist:\n    -   1\nservers:\n    x:\n        k: |\n            # text\n"
+        "\n# about b\nb: ~",
     ),
     ("c.yaml", "servers: {}  # none yet\r\nb: &b [1]\r\nc: *b\r\n"),
     ("c.yaml", "servers:  # none yet\n#  x: 1\nb:\n- 1\n"),

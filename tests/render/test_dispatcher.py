@@ -99,13 +99,14 @@ def test_placeholders_never_reach_a_model_and_code_stays_whole(home):
     home.run("render")
 
     text = home.read(CLAUDE)
-    assert f"# User\n## Full\nVim\nWrite `<!-- x -->`.\n{code}\n## Always be brief\n" in text
+    assert f"# User\n\n## Full\nVim\nWrite `<!-- x -->`.\n{code}\n## Always be brief\n" in text
     assert "Soul" not in text and "Tone" not in text
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1251"])
 def test_a_rule_reads_the_same_however_it_was_saved(home, encoding):
-    text = "---\r\nTools: Claude\r\nglobs: **/*.ts\r\n---\r\nВсегда пиши тесты и {{ проверяй }} результат {% raw\r\n"
+    text = "---\r\nTools: Claude\r\nglobs: **/*.ts\r\n---\r\n"
+    text += "Всегда пиши тесты и {{ проверяй }} результат {% raw\r\n"
     home.write(".agents/rules/Tests.MD", text.encode(encoding))
 
     home.run("render")

@@ -49,7 +49,8 @@ def test_a_token_typed_into_mcp_toml_is_not_copied_to_the_tools(home):
 def test_what_a_tool_cannot_express_is_said(home):
     home.write(
         MCP,
-        '[servers.a]\nurl = "https://example.com/${K}"\n[servers.b]\nurl = "https://example.com"\ntransport = "sse"\n',
+        '[servers.a]\nurl = "https://example.com/${K}"\n'
+        '[servers.b]\nurl = "https://example.com"\ntransport = "sse"\n',
     )
 
     notes = home.run("render").stderr
@@ -76,7 +77,8 @@ def test_a_server_goes_only_to_its_tools_and_profiles(home):
 
 
 def test_what_the_user_and_the_tool_wrote_survives_every_change(home):
-    mine = '# top\n[mcp_servers.mine]  # why\ncommand = "m"\n\n# trusted\n[projects."/home/b/y"]\ntrust_level = "trusted"\n'
+    mine = '# top\n[mcp_servers.mine]  # why\ncommand = "m"\n\n'
+    mine += '# trusted\n[projects."/home/b/y"]\ntrust_level = "trusted"\n'
     real = home.write("dotfiles/config.toml", mine)
     real.chmod(0o640)
     (home.home / ".codex").mkdir()
@@ -167,14 +169,14 @@ def test_the_tools_own_server_of_the_same_name_is_left(home):
 def test_a_tracked_config_is_the_same_on_two_machines(laptop, desktop):
     laptop.run("mcp", "add", "a", "-e", "T", "--", laptop.home / "bin/server")
     laptop.run("sync")
-    desktop.run("sync")
+    desktop.run("pull", check=False)
+    desktop.run("trust", "--yes")
+
     for path in (".claude/settings.json", ".codex/config.toml"):
-        assert desktop.read(path) == laptop.read(path) or desktop.run("trust", "--yes")
         assert desktop.read(path) == laptop.read(path)
         laptop.run("track", f"~/{path}")
     laptop.run("sync")
-
-    desktop.run("sync")
+    desktop.run("pull", check=False)
     desktop.run("trust", "--yes")
 
     assert desktop.run("render", "--check").status == 0

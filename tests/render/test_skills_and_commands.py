@@ -163,8 +163,8 @@ def test_a_subagent_keeps_its_limits_where_it_can_and_the_rest_is_said(home):
     )
     assert tomllib.loads(home.read(".codex/agents/critic.toml"))["developer_instructions"] == "Find faults.\n"
     assert not home.exists(".codex/agents/solo.toml")
-    assert "codex: it gets ~/.agents/subagents/critic.md without its `tools`" in notes
-    assert "claude: it gets ~/.agents/subagents/critic.md without its `hooks`" in notes
+    assert "codex: it gets ~/.agents/subagents/critic.md without `tools`" in notes
+    assert "claude: it gets ~/.agents/subagents/critic.md without `hooks`" in notes
     assert "pi: it has no subagents, so it does not list critic" in notes
 
 

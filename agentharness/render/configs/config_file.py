@@ -27,6 +27,10 @@ class ConfigFile:
             message = f"{source} is not valid {ending.upper()}, so it is left as it is: {error}"
             raise HarnessError(message, "mend it, then run `agentharness render`") from None
 
+        # The editors work on whole lines.
+        self._added_end = "\n" if self._text and not self._text.endswith("\n") else ""
+        self._text += self._added_end
+
     def get(self, key: Key) -> Any:
         """MISSING if there is no such key."""
         return value_at(self.values, key)
@@ -63,13 +67,14 @@ class ConfigFile:
     def data(self) -> bytes:
         if not self._changed:
             return self._original
+        text = self._text.removesuffix(self._added_end)
         try:
-            sound = same(self._syntax.parse(self._text), self.values)
+            sound = same(self._syntax.parse(text), self.values)
         except ValueError:
             sound = False
         if not sound:
             raise self._unsafe()
-        return encode_like(self._text.replace("\n", "\r\n") if self._windows else self._text, self._original)
+        return encode_like(text.replace("\n", "\r\n") if self._windows else text, self._original)
 
     def _follow(self, key: Key, dropped: bool = False) -> None:
         try:

@@ -29,7 +29,7 @@ def edited(text: str, key: Key, value: Any, _: object) -> str:
     """The key's parent exists. A value of MISSING removes the key."""
     bare = _without_comments(text)
     if not bare.strip():
-        text += "\n{}\n" if text.rpartition("\n")[2] else "{}\n"
+        text += "{}\n"
         bare = _without_comments(text)
     strict = _without_last_commas(bare)
     opening = _skip(strict, 0)

@@ -20,7 +20,7 @@ def edited(text: str, key: Key, value: Any, values: dict[str, Any]) -> str:
         with suppress(ValueError):
             rest = _without_table(text, key)
             candidate = rest if value is MISSING else _with_table(rest, key, value)
-            if same(parse(candidate), values):
+            if value_at(parse(rest), key) is MISSING and same(parse(candidate), values):
                 return candidate
     import tomlkit
 
@@ -46,8 +46,6 @@ def _with_table(text: str, key: Key, table: dict[str, Any]) -> str:
         return text
     header = ".".join(tomlkit.key(str(step)).as_string() for step in key)
     body = tomlkit.dumps({name: _inline(item) for name, item in table.items()})
-    if text and not text.endswith("\n"):  # it stays so, and taking the table out gives the same bytes back
-        return f"{text}\n\n[{header}]\n{body}".removesuffix("\n")
     return f"{text}\n[{header}]\n{body}" if text else f"[{header}]\n{body}"
 
 
@@ -55,14 +53,14 @@ def _without_table(text: str, key: Key) -> str:
     """Comments stay, even those inside the table."""
     kept: list[str] = []
     inside = False
-    for line in re.findall(r".*\n|.+", text):
+    for line in re.findall(r".*\n", text):
         if header := _header(line):
             inside = value_at(header, key) is not MISSING
             if inside and kept and not kept[-1].strip():
                 kept.pop()
         if not inside or line.lstrip().startswith("#") or (kept and not line.strip()):
             kept.append(line)
-    return "".join(kept) if text.endswith("\n") else "".join(kept).removesuffix("\n")
+    return "".join(kept)
 
 
 def _header(line: str) -> dict[str, Any] | None:

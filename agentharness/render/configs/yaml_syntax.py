@@ -24,13 +24,12 @@ def parse(text: str) -> Any:
 
 def edited(text: str, key: Key, value: Any, values: dict[str, Any]) -> str:
     """The key's parent exists. A value of MISSING removes the key; `values` is the whole file afterwards."""
-    open_ended = bool(text) and not text.endswith("\n")
-    lines = re.findall(r".*\n", text + "\n" * open_ended)
+    lines = re.findall(r".*\n", text)
     try:
-        _edit(lines, yaml.compose("".join(lines), _LOADER), key, values)
+        _edit(lines, yaml.compose(text, _LOADER), key, values)
     except yaml.YAMLError as error:
         raise ValueError from error
-    return "".join(lines).removesuffix("\n" * open_ended)
+    return "".join(lines)
 
 
 def _edit(lines: list[str], node: Any, key: Key, values: Any) -> None:
@@ -48,11 +47,13 @@ def _edit(lines: list[str], node: Any, key: Key, values: Any) -> None:
     entries = node.value if isinstance(node, yaml.MappingNode) else []
     name, child = next(((name, child) for name, child in entries[::-1] if name.value == key[0]), (None, None))
     value = value_at(values, key[:1])
-    column = entries[0][0].start_mark.column if entries else 0
-    if name is None:
-        nested = entries and column
-        end = _end_of(lines, entries[-1][0].start_mark.line, column) if nested else len(lines)
+    last = entries[-1][0].start_mark.line if entries else None
+    column = 0 if last is None else len(lines[last]) - len(lines[last].lstrip())
+    if name is None or child is None:
+        end = len(lines) if last is None else _end_of(lines, last, column)
         lines[end:end] = _entry(key[0], value, column)
+    elif key[1:] and child.start_mark.line < name.start_mark.line:
+        raise ValueError("it is an alias, and the edit would change what it stands for")
     elif (
         key[1:]
         and isinstance(child, yaml.CollectionNode)
@@ -82,7 +83,7 @@ def _end_of(lines: list[str], start: int, column: int) -> int:
     for number in range(start + 1, len(lines)):
         text = lines[number].lstrip()
         indent = len(lines[number]) - len(text)
-        if text and (indent > column or (indent == column and text.startswith(("- ", "-\n")))):
+        if text and (indent > column or (indent == column and re.match(r"[-:]\s", text))):
             end = number + 1
         elif text and not text.startswith("#"):
             break
