@@ -10,7 +10,7 @@ from agentharness.changes.plan import Plan
 from agentharness.config import Config, Table, edit_toml
 from agentharness.errors import RefusedError
 from agentharness.home import HARNESS, Home
-from agentharness.repo.snapshot import TOO_LARGE, Scope
+from agentharness.repo.snapshot import OWN_REPO, TOO_LARGE, Scope
 from agentharness.repo.store import Repo
 from agentharness.repo.upkeep import plan_upkeep
 from agentharness.tools.catalog import dispatcher_paths
@@ -83,6 +83,8 @@ def _check_trackable(home: Home, files: Files, path: str) -> None:
         )
     if files.kind(place) not in ("file", "folder"):
         raise RefusedError(f"there is no file or folder at ~/{path}", "check the path")
+    if files.kind(place / ".git") and not place.is_relative_to(home.harness):
+        raise RefusedError(f"~/{path} cannot be tracked: {OWN_REPO}", "push it to a remote of its own")
     if files.size(place) > MOST_BYTES:
         raise RefusedError(f"~/{path} cannot be tracked: {TOO_LARGE}", "sync it some other way")
 

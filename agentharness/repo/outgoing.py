@@ -11,44 +11,41 @@ from agentharness.repo.store import Repo
 from agentharness.repo.tree import CONFIG
 from agentharness.text import first_few
 
+_TAKE_BACK = "take the commits back with `git --git-dir ~/.agent-harness.git reset --soft COMMIT`, then sync"
+
 
 def check_outgoing(repo: Repo, guard: Guard, tips: Sequence[str], known: Sequence[str]) -> None:
     """`known` must be what the remote itself reports, not what we remember of it."""
     if faults := list(dict.fromkeys(_stray_paths(repo, tips, known))):
         raise RefusedError(
             "push refused: unpushed commits hold files that must not leave this machine",
-            "take those commits back with `git --git-dir ~/.agent-harness.git reset --soft COMMIT`,"
-            " which leaves your files as they are, then run `agentharness sync`",
+            f"`agentharness secret purge` drops credential files; for others, {_TAKE_BACK}",
             first_few(faults),
         )
     if findings := scan_commits(repo.git, guard, tips, known):
-        error = SecretsFoundError("push", findings)
-        error.hint = (
-            "take it out of the live files, then rewrite the unpushed commits: `agentharness secret purge`"
-        )
-        raise error
+        raise SecretsFoundError("push", findings)
 
 
 def scan_commits(git: Git, guard: Guard, tips: Sequence[str], known: Sequence[str]) -> list[Finding]:
     """Whole objects, not diffs: a secret that a later commit removed is still sent."""
     repo = Repo(git.home, git.git_dir)
-    paths = {blob: path for _, path, blob in _written(git, tips, known)}
+    # Each blob's paths, with the oldest commit that wrote it there.
+    written: dict[str, dict[str, str]] = {}
+    for commit, path, blob in _written(git, tips, known):
+        written.setdefault(blob, {})[path] = commit
     listed = git.text("rev-list", "--objects", "--no-object-names", *tips, "--not", *known).split()
     objects = {name: about for name, about in repo.describe_objects(listed).items() if about[0] != "tree"}
-    if large := [paths.get(name, name) for name, (_, size) in objects.items() if size > MOST_BYTES]:
-        hint = "take the file out of the unpushed commits with plain git"
-        raise RefusedError(
-            "a committed file is too large to check", hint, [f"{p}: {TOO_LARGE}" for p in large]
-        )
+    if large := [name for name, (_, size) in objects.items() if size > MOST_BYTES]:
+        details = [f"~/{path}: {TOO_LARGE}" for name in large for path in written.get(name, [name])]
+        raise RefusedError("a committed file is too large to check", _TAKE_BACK, details)
     findings = []
     for name, data in repo.objects(list(objects)):
-        findings += guard.scan(paths.get(name) or f"{objects[name][0]} {name[:8]}", data)
-    # A new name for content that is already there brings no new blob.
-    for path in {
-        path for _, path, blob in _written(git, tips, known) if blob not in objects or paths[blob] != path
-    }:
-        findings += guard.scan(path, b"")
-    return list(dict.fromkeys(findings))
+        for path, commit in written.pop(name, {f"{objects[name][0]} message": name}).items():
+            findings += [finding._replace(commit=commit) for finding in guard.scan(path, data)]
+    # A new name for content that the remote has brings no new blob.
+    for path, commit in (item for places in written.values() for item in places.items()):
+        findings += [finding._replace(commit=commit) for finding in guard.scan(path, b"")]
+    return findings
 
 
 def _written(git: Git, tips: Sequence[str], known: Sequence[str]) -> Iterator[tuple[str, str, str]]:

@@ -17,11 +17,12 @@ from agentharness.changes.files import Files, Kind
 from agentharness.changes.plan import File
 from agentharness.config import Config
 from agentharness.errors import RefusedError
-from agentharness.home import Home
+from agentharness.home import HARNESS, Home
 from agentharness.repo.store import Repo
 from agentharness.repo.tree import EXECUTABLE, PLAIN, Entry, Tree, blob_id, clashes, named_by
 
 _NOT_A_FILE = {"link": "it is a link; move its files here to sync them", "other": "it is not a regular file"}
+OWN_REPO = "it is a git repo of its own"
 TOO_LARGE = f"it is over the limit of {MOST_BYTES >> 20} MB"
 
 
@@ -99,6 +100,10 @@ def _walk(
         entries = files.entries(location)
     except OSError as error:
         left_out[path] = f"it cannot be read: {error.strerror}"
+        return
+    # A cloned skill syncs as its files, but a project's or a team's repo is not ours to copy.
+    if ".git" in entries and not is_within(path, [HARNESS]):
+        left_out[path] = OWN_REPO
         return
     for name, inner in entries.items():
         yield from _walk(files, scope, f"{path}/{name}", f"{location}/{name}", left_out, inner)

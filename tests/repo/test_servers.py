@@ -18,6 +18,7 @@ from tests.machine import PATH, PROGRAMS, Machine
 
 pytestmark = pytest.mark.heavy
 IMPATIENT = {"AGENTHARNESS_TIMEOUT": "3"}
+USER = pwd.getpwuid(os.getuid()).pw_name
 
 
 def free_port():
@@ -47,7 +48,7 @@ def gitea(tmp_path):
     host, port = Machine(tmp_path / "gitea"), free_port()
     config = host.write(
         "app.ini",
-        f"WORK_PATH = {host.home}\nRUN_USER = {host.home.name}\nI_AM_BEING_UNSAFE_RUNNING_AS_ROOT = true\n"
+        f"WORK_PATH = {host.home}\nRUN_USER = {USER}\nI_AM_BEING_UNSAFE_RUNNING_AS_ROOT = true\n"
         f"[server]\nHTTP_ADDR = 127.0.0.1\nHTTP_PORT = {port}\nDISABLE_SSH = true\nOFFLINE_MODE = true\n"
         "[database]\nDB_TYPE = sqlite3\n[security]\nINSTALL_LOCK = true\n[cron.update_checker]\nENABLED = false\n",
     )
@@ -102,7 +103,7 @@ def sshd(tmp_path, remote):
         machine.env["GIT_SSH_COMMAND"] = (
             f"ssh -F /dev/null -o IdentitiesOnly=yes -o UserKnownHostsFile={known} -i {key}"
         )
-        return f"ssh://{pwd.getpwuid(os.getuid()).pw_name}@127.0.0.1:{port}{remote}"
+        return f"ssh://{USER}@127.0.0.1:{port}{remote}"
 
     with serving(host, port, shutil.which("sshd", path="/usr/sbin:/usr/bin"), "-D", "-f", config) as server:
         yield server, admit
