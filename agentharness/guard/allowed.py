@@ -2,6 +2,7 @@
 
 from collections.abc import MutableMapping, Sequence
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 from agentharness.allowlist import fold
@@ -15,8 +16,8 @@ FILE = "false-alarms.toml"
 
 
 class FalseAlarms:
-    def __init__(self, home: Home, files: Files) -> None:
-        self._table = Table.load(home, files, home.harness / FILE)
+    def __init__(self, home: Home, files: Files, folder: Path | None = None) -> None:
+        self._table = Table.load(home, files, (folder or home.harness) / FILE)
         self._paths = {fold(path): path for path in self._table.values}
 
     def __contains__(self, finding: Finding) -> bool:
@@ -24,13 +25,15 @@ class FalseAlarms:
         return path is not None and _check(path, finding.value) in self._table.table(path).values
 
 
-def record_false_alarms(home: Home, files: Files, findings: Sequence[Finding], reason: str) -> Edit:
+def record_false_alarms(
+    home: Home, files: Files, findings: Sequence[Finding], reason: str, folder: Path | None = None
+) -> Edit:
     def add(document: MutableMapping[str, Any]) -> None:
         for finding in findings:
             path = next((p for p in document if fold(p) == fold(finding.shown_path)), finding.shown_path)
             document.setdefault(path, {})[_check(path, finding.value)] = f"{finding.rule} - {reason}"
 
-    return edit_toml(home, files, home.harness / FILE, add)
+    return edit_toml(home, files, (folder or home.harness) / FILE, add)
 
 
 @cache

@@ -48,9 +48,7 @@ def _token(candidate: Candidate) -> Secrets:
 
 
 def _named(candidate: Candidate, value: str, quoted: bool) -> bool:
-    if candidate.name.lower() == "cookie" or re.search(
-        r"(?i)(?:public|публичный|открытый|host|cache|idempotency) $", candidate.before
-    ):
+    if re.search(r"(?i)(?:public|публичный|host|cache|idempotency) $|\barn:\S*$", candidate.before):
         return False
     return fits_name(kind_of(candidate.name), value, Evidence.SETTING, quoted=quoted)
 
@@ -79,12 +77,24 @@ def _authorization(candidate: Candidate, value: str, quoted: bool) -> bool:
     return is_key(value) and not candidate.after.startswith(("...", "…")) and "=" not in value.rstrip("=")
 
 
+def _argument(candidate: Candidate, value: str, quoted: bool) -> bool:
+    before = candidate.before.lower()
+    if re.search(r"passw|pwd|connect|log_?in|credential", before) and is_password(value, Evidence.NEARBY):
+        return not re.search(r"(?:get|hash|verify|check|valid|assert|expect)\w*pass|assert|expect", before)
+    keyed = re.search(r"secret|api_?key|token|jwt|sign\(|hmac|fernet|cipher|crypt|client|bot\(", before)
+    return bool(keyed) and is_key(value, hash_like=False, least=16) and not re.search(r"id\b|_id", before)
+
+
+def _short_key(candidate: Candidate, value: str, quoted: bool) -> bool:
+    return is_key(value) or (value.lower() != value != value.upper() and is_key(value, least=6))
+
+
 def _url_path(candidate: Candidate, value: str, quoted: bool) -> bool:
     return any(is_key(part) for part in value.split("/")) and not is_stand_in(value.replace("/", " "))
 
 
 def _cookies(candidate: Candidate) -> Secrets:
-    for name, value in re.findall(r"(?<![\w.-])([\w.-]+)=([^;\s]+)", candidate.value):
+    for name, value in re.findall(r"(?<![\w.-])([\w.-]+)[=\t]([^;\s]+)", candidate.value):
         session = re.search(r"(?i)sess|sid\b|auth|token|jwt|remember|login|logged|identity", name)
         if session and not has_word("harmless_kind", name) and is_key(value):
             yield 0, value
@@ -114,6 +124,7 @@ def _recovery(candidate: Candidate, value: str, quoted: bool) -> bool:
 JUDGES: dict[str, Callable[[Candidate], Secrets]] = {
     "token": _token,
     "key": _whole(lambda _, value, quoted: is_key(value)),
+    "short_key": _whole(_short_key),
     "key_body": _whole(lambda found, value, _: is_token(value[-150:]) and not found.after.startswith("...")),
     "password": _whole(_password),
     "likely_password": _whole(lambda _, value, quoted: is_password(value, Evidence.NEARBY)),
@@ -126,6 +137,9 @@ JUDGES: dict[str, Callable[[Candidate], Secrets]] = {
     "cookies": _cookies,
     "manifest": _manifest,
     "table": prose.in_column,
+    "under_mention": prose.under_mention,
+    "argument": _whole(_argument),
+    "before_mention": _whole(lambda found, value, _: fits_name(kind_of(found.name), value, Evidence.NEARBY)),
     "password_sentence": prose.passwords_after,
     "key_sentence": prose.keys_after,
 }

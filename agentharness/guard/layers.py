@@ -6,7 +6,7 @@ from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from itertools import accumulate
 
-import re2
+import re2  # type: ignore[import-untyped]
 
 from agentharness.text import encoding_of, plain
 
@@ -14,7 +14,7 @@ from agentharness.text import encoding_of, plain
 _OTHER_ENCODINGS = ("cp1251", "koi8_r", "cp866", "gb18030", "big5", "utf-16-le", "utf-16-be")
 _TELLING_WORDS = ("арол", "АРОЛ", "люч", "окен", "екрет", "огин", "密码", "密钥", "口令", "令牌", "密碼")
 _NOISE = r"\x1b\[[0-9;]{0,20}[mK]|[\0\xad\u200b-\u200f\u2060\ufeff\xa0\u202f\u3000\uff01-\uff5e]"
-_ESCAPE = r"\\u[0-9a-fA-F]{4}|\\x[0-7][0-9a-fA-F]|\\[nrt\"'/\\_*]|%[2-7][0-9A-F]|&(?:quot|amp|lt|gt|#x?[0-9a-fA-F]{2,3});"
+_ESCAPE = r"(?i:\\u[0-9a-f]{4}|\\x[0-7][0-9a-f]|%[2-7][0-9a-f])|\\[nrt\"'/\\_*]|&(?:quot|amp|lt|gt|#\w{2,3});"
 _ESCAPED_LINE = rb"(?m)^.*(?:\\[unrtx\"'/_]|%[2-7][0-9A-F]|&(?:quot|amp|lt|#\w+);).*"
 _BASE64 = rb"(?:[\w+/-]{60,}\n[ \t>]*)+[\w+/-]*|[\w+/-]{20,}"
 _URL_SAFE = bytes.maketrans(b"-_", b"+/")
@@ -93,7 +93,7 @@ def _escaped_character(found: re.Match[str]) -> str:
 
         return html.unescape(escape)
     if len(escape) > 2:
-        return chr(int(escape.lstrip("\\ux%"), 16))
+        return chr(int(escape.lstrip("\\uxUX%"), 16))
     return {"n": "\n", "r": "", "t": "\t"}.get(escape[1], escape[1])
 
 

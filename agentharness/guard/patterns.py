@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import re2
+import re2  # type: ignore[import-untyped]
 
 # RE2 is linear for one match, but each search may read to the end. A window bounds that.
 _WINDOW = 16_384
@@ -45,14 +45,16 @@ class Candidate(NamedTuple):
         return self.text[self.end : self.end + 400].decode("utf-8", "ignore")
 
 
+@cache
 def read_table(name: str) -> dict[str, Any]:
     return tomllib.loads((Path(__file__).parent / "rules" / f"{name}.toml").read_text("utf-8"))
 
 
 class RuleSet:
-    def __init__(self, *names: str) -> None:
-        parts = read_table("parts")
-        self.rules = [rule for name in names for rule in _read_rules(name, parts)]
+    """The rules of one file. One automaton for all the files would have too many states to be quick."""
+
+    def __init__(self, name: str) -> None:
+        self.rules = list(_read_rules(name, read_table("parts")))
         self._triggers = re2.Set.SearchSet(_options())
         for rule in self.rules:
             self._triggers.Add(f"(?m){rule.trigger}")
@@ -92,8 +94,9 @@ def _read_rules(name: str, parts: dict[str, str]) -> Iterator[Rule]:
 
     for rule_id, entry in table.items():
         if shape := entry.get("shape"):
-            shape = expanded(shape)
-            yield Rule(rule_id, entry["title"], "token", shape, rf"(?:\b|_)(?P<value>{shape})")
+            pattern = rf"(?:\b|_)(?P<value>{expanded(shape)})"
+            # Counting is what makes an automaton large.
+            yield Rule(rule_id, entry["title"], "token", re.sub(r"\{\d\d+(,\d*)?\}", "+", pattern), pattern)
         else:
             pattern = expanded(entry["pattern"])
             yield Rule(

@@ -15,7 +15,12 @@ _LEADS_TO = re.compile(
     r"(?:\b(?:is|was|are|to|be|now|still|remains|use|it's|это|на|теперь|такой|будет|стал)|[:=—–→是为為成]|\s-|->)"
     r"[\s*_`(]*(?:(?:now|still|just|currently)\s+)?$"
 )
-_RUNS_ON = re.compile(r"[ *_]*$|.*(?::[ *]*|\b(?:is|to))$")
+_RUNS_ON = re.compile(r"(?::[ *]{0,3}|\b(?:is|to))$")
+# The word is part of a path, a URL or an identifier. `login/password` and `api-key` are not.
+_ENDS_IN_A_NAME = re.compile(
+    r"(?:[_.$<{]|[/~][!-~]*/|\W/|\w\(|(?<![Aa][Pp][Ii])(?<=\w)-|://[!-~]*)$", re.ASCII
+)
+_GOES_ON_AS_A_NAME = re.compile(r"[\"'(=>}\]/_@%-]|::|\.\w|[а-я]")
 _DELIMITERS = ("|", "│", "\t", ";", ",", "  ")
 _MOST_WORDS = 14
 
@@ -53,6 +58,25 @@ def passwords_after(candidate: Candidate) -> Iterator[tuple[int, str]]:
         yield 0, phrase[1]
 
 
+def under_mention(candidate: Candidate) -> Iterator[tuple[int, str]]:
+    """A value alone on its line, below a command, a question or a heading that names a credential."""
+    value = trimmed(candidate.value)[0]
+    above = candidate.text[max(0, candidate.start - 300) : candidate.start].decode("utf-8", "ignore")
+    lines = [line for line in above.split("\n")[:-1] if re.search(r"\w", line) and "```" not in line]
+    mention = "\0" not in above.rpartition(lines[-1])[2] + lines[-1] and lines[-1] if lines else ""
+    if not mention or has_word("other_output", mention) or re.search(r"[(\[{,]\s*$|^\S{30,}$", mention):
+        return
+    kinds = {kind_of(name) for name in re.findall(r"[\w-]+", mention)[-30:]}
+    if Kind.PASSWORD in kinds:
+        found = fits_name(Kind.PASSWORD, value, Evidence.NEARBY) or is_key(value)
+    else:
+        found = Kind.SECRET in kinds and is_key(
+            value, hash_like=bool(re.search(r"\$|printenv|cat ", mention))
+        )
+    if found:
+        yield 0, value
+
+
 def keys_after(candidate: Candidate) -> Iterator[tuple[int, str]]:
     if not re.search(r"[\w+/=.-]{16}", candidate.after, re.ASCII):
         return
@@ -71,18 +95,15 @@ def keys_after(candidate: Candidate) -> Iterator[tuple[int, str]]:
 def _words_after(candidate: Candidate) -> Iterator[tuple[int, str, str, bool]]:
     """Each word of the rest of the line, with the text that leads up to it and whether it is quoted."""
     before, after = candidate.before, candidate.after
-    in_a_name = re.search(r"(?:[/_.$<{]|\w-)$", before, re.ASCII) or re.match(
-        r"[\"'(=>}\]/_-]|\.\w|[а-я]", after
-    )
-    if (in_a_name and not re.search(r"\w\w/$|(?i:api|wi-?fi)-$", before)) or has_word(
-        "harmless_kind", _last_word(before)
-    ):
+    if _ENDS_IN_A_NAME.search(before) or _GOES_ON_AS_A_NAME.match(after):
+        return
+    if has_word("harmless_kind", "".join(before.split()[-1:])):
         return
     line, _, below = after.partition("\n")
-    if _RUNS_ON.match(line) and (
-        alone := re.match(r"\s*(?:```\w*\s+|[->] )?(?:\S+|`.*`)(?=[ \t]*(?:\n|$|\())", below)
+    if _RUNS_ON.search(line) and (
+        alone := re.match(r"\s*(?:[->] )?(?:\S+|`.*`)(?=[ \t]*(?:\n|$|\())", below)
     ):
-        line = f"{line}\n{re.sub('```.*', '', alone[0])}"
+        line = f"{line}\n{alone[0]}"
     for count, found in enumerate(_WORD.finditer(line)):
         between = line[: found.start()]
         if count > _MOST_WORDS or words("about_in_chinese").search(between):
@@ -93,7 +114,7 @@ def _words_after(candidate: Candidate) -> Iterator[tuple[int, str, str, bool]]:
         word = written[1:-1] if quoted else trimmed(written[len(lead) :])[0]
         if words("about").fullmatch(word.lower()) and not _is_aside(between):
             return
-        if len(word) > 3 and not re.match(r"[A-Za-z_-]{2,}=.", word):
+        if len(word) > 3 and not re.match(r"[A-Za-z_-]{2,}=[^=]|\S*[\[({].*[\])}].*[\[({]", word):
             yield between.count("\n"), between + lead, word, quoted
 
 
@@ -102,10 +123,6 @@ def _is_aside(between: str) -> bool:
     return bool(re.match(r"\W*(?:(?:for|of|on|to|от|для|к|на|у)\b|\()", between.lower())) and not re.search(
         r"[:,—]|\b(?:is|was|has|in|в)\b", between
     )
-
-
-def _last_word(text: str) -> str:
-    return "".join(text.split()[-1:])
 
 
 def in_column(candidate: Candidate) -> Iterator[tuple[int, str]]:

@@ -53,10 +53,10 @@ def random_count(text: str) -> int:
     return sum(len(piece) for piece in pieces(without_filler(text)) if not is_word(piece))
 
 
-def is_random(text: str, least: int) -> bool:
-    """At least so many characters, and nearly half of them all, are in no word and no filler."""
+def is_random(text: str, least: int, share: float = 0.45) -> bool:
+    """At least so many characters, and that share of them all, are in no word and no filler."""
     found = random_count(text)
-    return found >= least and found >= 0.45 * sum(map(len, pieces(text)))
+    return found >= least and found >= share * sum(map(len, pieces(text)))
 
 
 def bits(text: str) -> float:

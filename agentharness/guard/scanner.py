@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
+from pathlib import Path
 
 from agentharness.changes.files import Files
 from agentharness.errors import RefusedError
@@ -31,8 +32,9 @@ class Guard:
         self._false_alarms = false_alarms
 
     @classmethod
-    def load(cls, home: Home, files: Files) -> "Guard":
-        return cls(load_marks(home), FalseAlarms(home, files))
+    def load(cls, home: Home, files: Files, folder: Path | None = None) -> "Guard":
+        """`folder` holds the false alarms, if they are not the harness's own."""
+        return cls(load_marks(home), FalseAlarms(home, files, folder))
 
     def scan(self, name: str, data: bytes) -> list[Finding]:
         """`name` is a path from the home, or a label such as `commit message`. It is scanned too."""
@@ -60,7 +62,7 @@ class Guard:
                 yield Finding(
                     name, layer.line_at(offset), "stored-value", f"the value of {variable}", value, variable
                 )
-        for candidate in _rules().candidates(layer.text):
+        for candidate in (found for file in RULE_FILES for found in _rules(file).candidates(layer.text)):
             from agentharness.guard.judges import secrets_in, variable_for
 
             rule = candidate.rule
@@ -78,10 +80,12 @@ def next_step(findings: Sequence[Finding]) -> str:
         return f"write ${{{first.variable}}} in its place"
     if not first.line or first.path.endswith("message"):
         return "reword it, leaving the secret out"
-    keep = f"keep it in the keyring with `agentharness secret set {first.variable}` and write ${{{first.variable}}}"
-    return f"{keep}; {false_alarm}"
+    name = first.variable
+    return (
+        f"keep it in the keyring with `agentharness secret set {name}` and write ${{{name}}}; {false_alarm}"
+    )
 
 
 @cache
-def _rules() -> RuleSet:
-    return RuleSet(*RULE_FILES)
+def _rules(name: str) -> RuleSet:
+    return RuleSet(name)

@@ -5,30 +5,15 @@ from enum import IntEnum
 from functools import lru_cache
 
 from agentharness.guard.layers import from_base64
-from agentharness.guard.randomness import is_random, is_word, pieces, random_count, without_filler
+from agentharness.guard.randomness import is_random, is_word, pieces, without_filler
 from agentharness.guard.vocabulary import Kind, words
 
 _LONGEST_PASSWORD = 128
-_REFERENCE = re.compile(
-    r"""\$\{.*\}|\$[({][\w{ ]*$|^\$[({]|\$\(.*\)|\{\{|\{%|<%|\#\{\w+\}|<[\w -]+>|^\{[\w.:\[\]'"()-]*\}|%\(\w+\)s|^%\w+%$
-    |^\$(?:[A-Z_0-9]+|[a-z_]+\d?|[A-Za-z]+|env:\w+)(?:$|[/:@.\[-])|^<[\w ,./'-]*>?$|^\[[\w -]*\]?$|^[!*&@][a-z_.-]+$|^@\w+@$|^__\w+__$
-    |^(?:\w[\w+.-]*://|(?:arn|vault|keyring|env|file|secrets?|ssm|ref|urn|pass|cmd|kms|sha\d+|md5|data)[:+])
-    |^ENC[\[(]|^\$ANSIBLE_VAULT|^\{(?:cipher|S?SHA|bcrypt)|^\$(?:2[abxy]|argon2\w*|[156y]|apr1|pbkdf2[\w-]*|scrypt)\$|^(?:SCRAM-SHA|SHA256:|pbkdf2[_:])
-    |^(?:~|\.\.?|[A-Z]:)[/\\]|^(?:/[a-z_.-]+\d?){2}|^projects/|\[(?:\^|A-Z|a-z|0-9)|\\[dwsS][+*{]""",
-    re.VERBOSE,
+# Words and a number, or a word with digits for some of its letters.
+_INVENTED = re.compile(
+    r"(?:[^\W\d_]{3,}[-_.]){0,3}[^\W\d_]{5,}[-_.]?\d{2,4}|[A-Z][a-z]*[01345]+[a-z][\w-]*\d"
 )
-_PUBLIC = re.compile(
-    r"pk[_.-]|phc_|sb_publishable_|ssh-|AAAA[BCE]\w+Nza|age1|0x[0-9a-fA-F]{40}$|LS0tLS1CRUdJTi|Ag[A-D].{200}"
-)
-_CODE = re.compile(r"[$@]?([A-Za-z_][\w.?!]*?)(?:[(\[<]|::|->|\.[A-Za-z_]+\d*!?$)")
-# Things that a sentence or a config names: a date, a version, an address, a file, a ticket, a constant, a flag.
-_THING = re.compile(
-    r"""\d{4}-\d\d-\d\d.*|v?\d+(?:[.:/-]\d+)+\w{0,2}|\d+(?:-?[a-z]+|[а-яё-]+)|[\w.+-]+@[a-z][a-z\d-]*(?:\.[a-z\d-]+)+
-    |[\w./-]+\.[a-z]{2,8}(?::\d+|/\S*)?|[A-Z]+[-\#]\d+|[A-Z][A-Z\d]*(?:_[A-Z\d]+)+|--?[a-z][a-z\d-]*(?:=.*)?|[\#@][a-z\d_-]+
-    |[a-z\d_.-]*(?:/[a-z\d_.\#-]*)+|[a-z][a-z\d.-]+:\d+""",
-    re.VERBOSE,
-)
-_HASH = re.compile(r"(?:[a-z\d_-]*[-_:])?(?:[0-9a-f-]+|[0-9A-F-]+)")
+_REFERENCE, _PUBLIC, _CODE, _THING, _HASH = map(words, ("reference", "public", "code", "thing", "hash"))
 
 
 class Evidence(IntEnum):
@@ -52,7 +37,7 @@ def is_stand_in(value: str) -> bool:
 
 def is_token(value: str) -> bool:
     """For a value that already has a provider's shape."""
-    return is_random(value, 8) and not is_stand_in(value)
+    return is_random(value, 8, share=0.3) and not is_stand_in(value)
 
 
 @lru_cache(maxsize=4096)
@@ -62,7 +47,7 @@ def is_key(value: str, *, hash_like: bool = True, least: int = 12) -> bool:
         return False
     if _PUBLIC.match(value) or value.isdigit() or (_HASH.fullmatch(value) and not hash_like):
         return False
-    return is_token(value) and random_count(value) >= least and not _names_a_thing(value)
+    return is_random(value, least) and not is_stand_in(value) and not _names_a_thing(value)
 
 
 @lru_cache(maxsize=4096)
@@ -79,14 +64,16 @@ def is_password(value: str, evidence: Evidence, *, quoted: bool = False) -> bool
         return evidence > Evidence.NEARBY and not re.fullmatch(r"\d{1,3}0{3,}|20\d\d[01]\d[0-3]\d", value)
     if _names_a_thing(value):
         return False
-    digit, symbol = re.search(r"\d", value), re.search(r"[!@#$%^&*+~]|[?=].", value)
+    digit, symbol = re.search(r"\d", value), re.search(r"[!@#$%^&*+~]|\?.", value)
     if not re.search(r"[^\W\d_]", value):
         return False
     mixed_case = value.lower() != value != value.upper()
     if not (digit or symbol):
-        return is_random(value, 8 if evidence is Evidence.SETTING else 10) and evidence > Evidence.NEARBY
+        jumbled = len(re.findall(r"[a-z][A-Z]", value)) > 1 and value.isalpha()
+        least = (4 if evidence is Evidence.SETTING else 6) if jumbled else 8
+        return evidence > Evidence.NEARBY and is_random(value, least)
     if evidence is Evidence.NEARBY:
-        invented = re.fullmatch(r"(?:[A-ZА-Я][a-zа-я]{2,}[-_.]?)+\d{2,4}", value)
+        invented = _INVENTED.fullmatch(value) and not _is_label(value)
         return bool(digit and (symbol or invented or (mixed_case and is_random(value, 8))))
     return mixed_case or bool(symbol) or not _is_label(value)
 
@@ -133,17 +120,29 @@ def _is_label(value: str) -> bool:
 
 def fits_name(kind: Kind | None, value: str, evidence: Evidence, *, quoted: bool = False) -> bool:
     """Whether the value is what a name of this kind promises."""
-    if kind is None:
+    if kind is None or len(value) < 6:
         return False
-    if base64_text := re.fullmatch(r"[A-Za-z0-9+/]{8,}={0,2}", value) and from_base64(value.encode()).strip():
-        if base64_text.isascii() and base64_text.isprintable() and not is_password(base64_text, evidence):
-            return is_key(base64_text.rpartition(":")[2])
+    decoded = from_base64(value.encode()).strip() if re.fullmatch(r"[A-Za-z0-9+/]{8,}=*", value) else ""
+    if len(decoded) > 5 and decoded.isascii() and decoded.isprintable() and _is_harmless_text(decoded):
+        return False
     if kind is Kind.PASSWORD:
         return is_password(value, evidence, quoted=quoted)
+    if is_stand_in(value) or _PUBLIC.match(value) or (not quoted and _is_code(value)):
+        return False
+    if (pair := re.fullmatch(r"[a-z][\w.@-]*[:/]([^/]+)", value)) and is_password(pair[1], Evidence.NEARBY):
+        return kind is not Kind.WEAK
     if kind is Kind.WEAK:
         return is_key(value, hash_like=False, least=16)
-    invented = not _PUBLIC.match(value) and is_password(value, Evidence.NEARBY, quoted=quoted)
-    return invented or (is_key(value) and (quoted or not _is_code(value)))
+    return is_key(value) or is_password(value, Evidence.NEARBY, quoted=quoted)
+
+
+def _is_harmless_text(text: str) -> bool:
+    last = text.rpartition(":")[2]
+    return (
+        is_stand_in(text)
+        or _is_plain(last)
+        or (last.replace(" ", "").replace("-", "").isalpha() and not is_random(last, 6))
+    )
 
 
 def trimmed(written: str) -> tuple[str, bool]:
@@ -152,7 +151,7 @@ def trimmed(written: str) -> tuple[str, bool]:
         return written[1:-1].strip(), True
     value = re.split(r"[&;,][A-Za-z_-]{3,30}=|;[A-Z][a-z]+$|</|<br|\\[nr\"]|\]\(", written.lstrip("\"'"))[0]
     value = value.rstrip(".,;:\\|")
-    for opener, closer in ("()", "[]", "{}", "()"):
+    for opener, closer in zip("([{(", ")]})", strict=True):
         if opener not in value:
             value = value.rstrip(closer)
     return value.removesuffix("**"), False

@@ -19,8 +19,8 @@ class Kind(Enum):
 
 @cache
 def words(name: str) -> re.Pattern[str]:
-    """Matches any entry of a list. For text in lower case."""
-    return re.compile("|".join(_LISTS[name].split()))
+    """Matches any entry of a list, the longest first."""
+    return re.compile("|".join(sorted(_LISTS[name].split(), key=len, reverse=True)))
 
 
 def has_word(name: str, text: str) -> bool:

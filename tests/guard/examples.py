@@ -18,41 +18,15 @@ _ALPHABETS = {
     "x": "x",
     "0": "0",
 }
-_WORDS = [
-    "amber",
-    "anchor",
-    "badger",
-    "basket",
-    "candle",
-    "canyon",
-    "dolphin",
-    "ember",
-    "falcon",
-    "garlic",
-    "harbor",
-    "island",
-    "jacket",
-    "kettle",
-    "lantern",
-    "maple",
-    "nectar",
-    "orchid",
-    "pepper",
-    "quartz",
-    "river",
-    "saddle",
-    "timber",
-    "umbrella",
-    "velvet",
-    "walnut",
-    "yellow",
-    "zebra",
-]
+_WORDS = """
+    amber anchor badger basket candle canyon dolphin ember falcon garlic harbor island jacket kettle lantern
+    maple nectar orchid pepper quartz river saddle timber umbrella velvet walnut yellow zebra
+"""
 
 
 def made_up(template, seed=0):
     rng = random.Random(f"{seed}{template}")
-    words = iter(rng.sample(_WORDS, len(_WORDS)))
+    words = iter(rng.sample(_WORDS.split(), 24))
 
     def letters(kind, length):
         return "".join(rng.choices(_ALPHABETS[kind], k=length))
