@@ -6,7 +6,7 @@ import click
 
 from agentharness.changes.files import Files
 from agentharness.cli import prompts
-from agentharness.cli.app import App, writes
+from agentharness.cli.app import App, reports, writes
 from agentharness.credentials import store
 from agentharness.errors import UsageError
 from agentharness.guard.scanner import Finding, SecretsFoundError
@@ -47,6 +47,48 @@ def set_value(app: App, name: str, in_file: bool) -> None:
 def remove(app: App, name: str) -> None:
     """Delete a stored value. This cannot be undone."""
     app.carry_out(lambda files: secrets.plan_remove(app.home, name))
+
+
+@secret.command("list")
+@reports
+@click.pass_obj
+def list_names(app: App) -> None:
+    """Show each name, where its value is, and what uses it."""
+    from agentharness.operations.secret_names import list_secrets
+
+    listed = list_secrets(app.home, Files())
+    width = max((len(entry.name) for entry in listed), default=0)
+    lines = [f"{name:<{width}}  {where:<11}  {', '.join(users)}".rstrip() for name, where, users in listed]
+    nothing = ["No secrets yet. Store one with `agentharness secret set NAME`."]
+    app.report({"secrets": [entry._asdict() for entry in listed]}, lines or nothing)
+
+
+@secret.command()
+@click.argument("place", metavar="PATH[:LINE]")
+@click.option("--reason", default="", help="Why it is no secret.")
+@writes
+@click.pass_obj
+def allow(app: App, place: str, reason: str) -> None:
+    """Record a finding as a false alarm, for all your machines."""
+    from agentharness.operations.scan import plan_allow
+
+    if not (reason := reason.strip() or prompts.ask(app, "Why is it no secret?")):
+        raise UsageError(
+            "a false alarm is recorded with a reason", 'add one: --reason "made-up key in a test"'
+        )
+    app.carry_out(lambda files: plan_allow(app.home, files, place, reason))
+
+
+@secret.command()
+@writes
+@click.pass_obj
+def purge(app: App) -> None:
+    """Rewrite the unpushed commits without their secrets."""
+    from agentharness.operations.purge import plan_purge, pushed_tips
+
+    pushed, warnings = pushed_tips(app.home)
+    app.note(*warnings)
+    app.carry_out(lambda files: plan_purge(app.home, files, pushed))
 
 
 def offer_keyring(app: App, error: SecretsFoundError) -> bool:

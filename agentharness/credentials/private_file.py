@@ -2,19 +2,22 @@
 
 import json
 import os
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from agentharness.errors import HarnessError
 from agentharness.home import Home
 
+Entry = TypeVar("Entry")
 
-def read_entries(home: Home, path: Path) -> dict[str, Any]:
+
+def read_entries(home: Home, path: Path, parse: Callable[[Any], Entry]) -> dict[str, Entry]:
     try:
-        return dict(json.loads(path.read_bytes())["secrets"])
+        return {name: parse(entry) for name, entry in json.loads(path.read_bytes())["secrets"].items()}
     except (FileNotFoundError, NotADirectoryError):
         return {}
-    except (ValueError, KeyError, TypeError):
+    except (ValueError, KeyError, TypeError, AttributeError):
         hint = "move it away, then store each value again with `agentharness secret set NAME`"
         raise HarnessError(f"{home.show(path)} is damaged", hint) from None
 

@@ -111,7 +111,7 @@ def remove(home: Home, name: str) -> None:
 
 
 def _entries(home: Home) -> dict[str, str | None]:
-    return read_entries(home, credentials_file(home))
+    return read_entries(home, credentials_file(home), lambda value: value and str(value))
 
 
 def _ask_keyring(home: Home, request: Mapping[str, str | None], *, writing: bool) -> dict[str, str | None]:

@@ -2,8 +2,6 @@
 
 from typing import NamedTuple
 
-STANDARD_INPUT = "standard input"
-
 
 class Finding(NamedTuple):
     # From the home; absolute if it lies elsewhere; or a label such as `commit message`.
@@ -28,9 +26,12 @@ class Finding(NamedTuple):
         return "  ".join(filter(None, [self.commit[:8], place, self.title]))
 
     @property
+    def is_in_label(self) -> bool:
+        return " " in self.path and "/" not in self.path
+
+    @property
     def place(self) -> str:
-        is_label = self.path.endswith(" message") or self.path == STANDARD_INPUT
-        path = self.shown_path if is_label or self.path.startswith("/") else f"~/{self.shown_path}"
+        path = self.shown_path if self.is_in_label or self.path.startswith("/") else f"~/{self.shown_path}"
         return f"{path}:{self.line}" if self.line else path
 
     @property

@@ -81,8 +81,10 @@ def _argument(candidate: Candidate, value: str, quoted: bool) -> bool:
     before = candidate.before.lower()
     if re.search(r"passw|pwd|connect|log_?in|credential", before) and is_password(value, Evidence.NEARBY):
         return not re.search(r"(?:get|hash|verify|check|valid|assert|expect)\w*pass|assert|expect", before)
-    keyed = re.search(r"secret|api_?key|token|jwt|sign\(|hmac|fernet|cipher|crypt|client|bot\(", before)
-    return bool(keyed) and is_key(value, hash_like=False, least=16) and not re.search(r"id\b|_id", before)
+    keyed = re.search(r"secret|api_?key|token|jwt|sign\(|hmac|fernet|cipher|crypt|client\(|bot\(", before)
+    return (
+        bool(keyed) and is_key(value, hash_like=False, least=16) and not re.search(r"id\W{0,2}$", before[:-2])
+    )
 
 
 def _short_key(candidate: Candidate, value: str, quoted: bool) -> bool:
@@ -121,6 +123,20 @@ def _recovery(candidate: Candidate, value: str, quoted: bool) -> bool:
     return len(set(phrase)) > 9 and sum(bool(words("remark").fullmatch(word)) for word in phrase) < 3
 
 
+def _address(candidate: Candidate, value: str, quoted: bool) -> bool:
+    import ipaddress
+
+    try:
+        address = ipaddress.ip_address(candidate.value)
+    except ValueError:
+        return False
+    return not (
+        address.is_multicast
+        or words("any_address").match(value)
+        or re.search(r"(?i)version\W*$", candidate.before)
+    )
+
+
 JUDGES: dict[str, Callable[[Candidate], Secrets]] = {
     "token": _token,
     "key": _whole(lambda _, value, quoted: is_key(value)),
@@ -134,6 +150,9 @@ JUDGES: dict[str, Callable[[Candidate], Secrets]] = {
     "authorization": _whole(_authorization),
     "url_path": _whole(_url_path),
     "recovery": _whole(_recovery),
+    "private": _whole(lambda _, value, quoted: not words("anybody").fullmatch(value.lower())),
+    "address": _whole(_address),
+    "always": lambda candidate: iter([(0, candidate.value)]),
     "cookies": _cookies,
     "manifest": _manifest,
     "table": prose.in_column,

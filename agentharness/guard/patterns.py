@@ -53,8 +53,8 @@ def read_table(name: str) -> dict[str, Any]:
 class RuleSet:
     """The rules of one file. One automaton for all the files would have too many states to be quick."""
 
-    def __init__(self, name: str) -> None:
-        self.rules = list(_read_rules(name, read_table("parts")))
+    def __init__(self, rules: list[Rule]) -> None:
+        self.rules = rules
         self._triggers = re2.Set.SearchSet(_options())
         for rule in self.rules:
             self._triggers.Add(f"(?m){rule.trigger}")
@@ -85,23 +85,22 @@ def _matches(rule: Rule, text: bytes, position: int, end: int) -> Iterator[Candi
         )
 
 
-def _read_rules(name: str, parts: dict[str, str]) -> Iterator[Rule]:
-    table = read_table(name)
+def read_rules(name: str) -> list[Rule]:
+    return [_rule(rule_id, entry) for rule_id, entry in read_table(name).items()]
 
-    def expanded(pattern: str) -> str:
-        joined = "".join(line.strip() for line in pattern.splitlines())
-        return re.sub(r"<<(\w+)>>", lambda part: expanded(parts[part[1]]), joined)
 
-    for rule_id, entry in table.items():
-        if shape := entry.get("shape"):
-            pattern = rf"(?:\b|_)(?P<value>{expanded(shape)})"
-            # Counting is what makes an automaton large.
-            yield Rule(rule_id, entry["title"], "token", re.sub(r"\{\d\d+(,\d*)?\}", "+", pattern), pattern)
-        else:
-            pattern = expanded(entry["pattern"])
-            yield Rule(
-                rule_id, entry["title"], entry["judge"], expanded(entry.get("trigger", pattern)), pattern
-            )
+def _rule(rule_id: str, entry: dict[str, str]) -> Rule:
+    if shape := entry.get("shape"):
+        pattern = rf"(?:\b|_)(?P<value>{_expanded(shape)})"
+        # Counting is what makes an automaton large.
+        return Rule(rule_id, entry["title"], "token", re.sub(r"\{\d\d+(,\d*)?\}", "+", pattern), pattern)
+    pattern = _expanded(entry["pattern"])
+    return Rule(rule_id, entry["title"], entry["judge"], _expanded(entry.get("trigger", pattern)), pattern)
+
+
+def _expanded(pattern: str) -> str:
+    joined = "".join(line.strip() for line in pattern.splitlines())
+    return re.sub(r"<<(\w+)>>", lambda part: _expanded(read_table("parts")[part[1]]), joined)
 
 
 @cache

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from agentharness.guard.patterns import Candidate
 from agentharness.guard.values import Evidence, fits_name, is_key, is_passphrase, is_password, trimmed
-from agentharness.guard.vocabulary import has_word, kind_of, words
+from agentharness.guard.vocabulary import Kind, has_word, kind_of, words
 
 _WORD = re.compile(
     r"`[^`\n]+`|\"[^\"\n]+\"|«[^»\n]+»|“[^”\n]+”|「[^」\n]+」|(?<!\w)'[^'\n]+'|[!#-&(-_a-~А-яЁё]+"
@@ -20,7 +20,7 @@ _RUNS_ON = re.compile(r"(?::[ *]{0,3}|\b(?:is|to))$")
 _ENDS_IN_A_NAME = re.compile(
     r"(?:[_.$<{]|[/~][!-~]*/|\W/|\w\(|(?<![Aa][Pp][Ii])(?<=\w)-|://[!-~]*)$", re.ASCII
 )
-_GOES_ON_AS_A_NAME = re.compile(r"[\"'(=>}\]/_@%-]|::|\.\w|[а-я]")
+_GOES_ON_AS_A_NAME = re.compile(r"[\"'(=>}\]/_@%-]|::|\.\w|[а-я]|\)[^ :]")
 _DELIMITERS = ("|", "│", "\t", ";", ",", "  ")
 _MOST_WORDS = 14
 
@@ -114,7 +114,7 @@ def _words_after(candidate: Candidate) -> Iterator[tuple[int, str, str, bool]]:
         word = written[1:-1] if quoted else trimmed(written[len(lead) :])[0]
         if words("about").fullmatch(word.lower()) and not _is_aside(between):
             return
-        if len(word) > 3 and not re.match(r"[A-Za-z_-]{2,}=[^=]|\S*[\[({].*[\])}].*[\[({]", word):
+        if len(word) > 3 and not re.match(r"[A-Za-z_-]{2,}=[^=]|\S*(?:[\])}].*[\[({]|\{\()", word):
             yield between.count("\n"), between + lead, word, quoted
 
 

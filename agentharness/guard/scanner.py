@@ -1,6 +1,7 @@
 """The guard: finds the secrets in a file, a name or a message."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import re
+from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
 
@@ -9,8 +10,8 @@ from agentharness.errors import RefusedError
 from agentharness.guard.allowed import FalseAlarms
 from agentharness.guard.finding import Finding
 from agentharness.guard.layers import Layer, layers
-from agentharness.guard.patterns import RuleSet
-from agentharness.guard.stored import Mark, load_marks
+from agentharness.guard.patterns import RuleSet, read_rules
+from agentharness.guard.stored import load_marks
 from agentharness.home import Home
 from agentharness.text import count, first_few
 
@@ -27,42 +28,54 @@ class SecretsFoundError(RefusedError):
 
 
 class Guard:
-    def __init__(self, marks: Mapping[str, Mark], false_alarms: FalseAlarms) -> None:
-        self._marks = marks
-        self._false_alarms = false_alarms
+    def __init__(self, home: Home, files: Files, folder: Path | None = None) -> None:
+        self._marks = load_marks(home)
+        self._false_alarms = FalseAlarms(home, files, folder)
 
-    @classmethod
-    def load(cls, home: Home, files: Files, folder: Path | None = None) -> "Guard":
+    @staticmethod
+    def load(home: Home, files: Files, folder: Path | None = None) -> "Guard":
         """`folder` holds the false alarms, if they are not the harness's own."""
-        return cls(load_marks(home), FalseAlarms(home, files, folder))
+        return Guard(home, files, folder)
 
     def scan(self, name: str, data: bytes) -> list[Finding]:
         """`name` is a path from the home, or a label such as `commit message`. It is scanned too."""
-        in_name = [f._replace(line=0) for f in self._find(name, name.encode("utf-8", "replace"))]
-        safe_path = name
-        for finding in in_name:
-            safe_path = safe_path.replace(finding.value, "…") if finding.value in name else "…"
-        findings = (f._replace(safe_path=safe_path) for f in [*in_name, *self._find(name, data)])
+        in_name = self._find_in_name(name)
+        safe_path = _masked(name, in_name)
+        in_text = self._find(name, data, self._rule_sets())
+        findings = (finding._replace(safe_path=safe_path) for finding in [*in_name, *in_text])
         return [finding for finding in findings if finding not in self._false_alarms]
 
-    def _find(self, name: str, data: bytes) -> list[Finding]:
+    def _rule_sets(self) -> list[RuleSet]:
+        return [*map(_rules, RULE_FILES)]
+
+    def masked(self, name: str) -> str:
+        """A path that is safe to show."""
+        return _masked(name, self._find_in_name(name))
+
+    def _find_in_name(self, name: str) -> list[Finding]:
+        # A line for each part, so that a folder's name is not read as the start of a URL or a pair.
+        parts = re.sub(r"(?:\.[a-z]{1,4})?(?:/|$)", " ;\n", name)
+        found = self._find(name, parts.encode("utf-8", "replace"), [*map(_rules, RULE_FILES)])
+        return [finding._replace(line=0) for finding in found]
+
+    def _find(self, name: str, data: bytes, rule_sets: Sequence[RuleSet]) -> list[Finding]:
         """One finding for each value on a line: that of the first rule to see it."""
         by_line: dict[int, dict[str, Finding]] = {}
         for layer in layers(data):
-            for finding in self._find_in(name, layer):
+            for finding in self._find_in(name, layer, rule_sets):
                 known = by_line.setdefault(finding.line, {})
                 if len(known) > 20 or not any(finding.value in old or old in finding.value for old in known):
                     known.setdefault(finding.value, finding)
         return [finding for line in sorted(by_line) for finding in by_line[line].values()]
 
-    def _find_in(self, name: str, layer: Layer) -> Iterator[Finding]:
+    def _find_in(self, name: str, layer: Layer, rule_sets: Sequence[RuleSet]) -> Iterator[Finding]:
         for variable, mark in self._marks.items():
             for offset in mark.offsets(layer.text):
                 value = layer.text[offset : offset + mark.length].decode()
                 yield Finding(
                     name, layer.line_at(offset), "stored-value", f"the value of {variable}", value, variable
                 )
-        for candidate in (found for file in RULE_FILES for found in _rules(file).candidates(layer.text)):
+        for candidate in (found for rules in rule_sets for found in rules.candidates(layer.text)):
             from agentharness.guard.judges import secrets_in, variable_for
 
             rule = candidate.rule
@@ -78,7 +91,7 @@ def next_step(findings: Sequence[Finding]) -> str:
         return f"take it out of the unpushed commits with `agentharness secret purge`; {false_alarm}"
     if first.rule == "stored-value":
         return f"write ${{{first.variable}}} in its place"
-    if not first.line or first.path.endswith("message"):
+    if not first.line or first.is_in_label:
         return "reword it, leaving the secret out"
     name = first.variable
     return (
@@ -86,6 +99,12 @@ def next_step(findings: Sequence[Finding]) -> str:
     )
 
 
+def _masked(name: str, findings: Sequence[Finding]) -> str:
+    for finding in findings:
+        name = name.replace(finding.value, "…") if finding.value in name else "…"
+    return name
+
+
 @cache
 def _rules(name: str) -> RuleSet:
-    return RuleSet(name)
+    return RuleSet(read_rules(name))

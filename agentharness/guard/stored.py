@@ -42,7 +42,7 @@ def is_strong(value: str) -> bool:
 
 
 def load_marks(home: Home) -> dict[str, Mark]:
-    return {name: Mark(*entry) for name, entry in read_entries(home, _marks_file(home)).items()}
+    return read_entries(home, _marks_file(home), Mark._make)
 
 
 def set_mark(home: Home, name: str, value: str) -> None:

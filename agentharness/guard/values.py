@@ -26,7 +26,7 @@ class Evidence(IntEnum):
 
 def is_stand_in(value: str) -> bool:
     """A placeholder, a reference to where the value is kept, or an example from documentation."""
-    if _REFERENCE.search(value[:300]) or words("documented").search(value):
+    if _REFERENCE.search(value[:300]) or words("documented").search(value) or _encodes_a_stand_in(value):
         return True
     found = words("stand_in").search(value.lower())
     # In a long random string, a short word turns up by chance.
@@ -73,7 +73,9 @@ def is_password(value: str, evidence: Evidence, *, quoted: bool = False) -> bool
         least = (4 if evidence is Evidence.SETTING else 6) if jumbled else 8
         return evidence > Evidence.NEARBY and is_random(value, least)
     if evidence is Evidence.NEARBY:
-        invented = _INVENTED.fullmatch(value) and not _is_label(value)
+        invented = (
+            _INVENTED.fullmatch(value) and not _is_label(value) and not re.fullmatch(r"[a-z]+-\d+", value)
+        )
         return bool(digit and (symbol or invented or (mixed_case and is_random(value, 8))))
     return mixed_case or bool(symbol) or not _is_label(value)
 
@@ -96,7 +98,9 @@ def _is_plain(value: str) -> bool:
     rest = words("plain").sub(" ", words("jargon").sub(" ", value.lower()))
     if rest == value.lower():
         return len(without_filler(value).replace(" ", "")) < 3
-    return sum(map(str.isalnum, without_filler(rest))) < 4 and (len(value) > 11 or not is_random(value, 8))
+    return sum(map(str.isalnum, without_filler(rest))) < 4 and (
+        len(value) > 11 or len(rest.strip("_-! ")) < 2 or not is_random(value, 8)
+    )
 
 
 def _is_code(value: str) -> bool:
@@ -122,9 +126,6 @@ def fits_name(kind: Kind | None, value: str, evidence: Evidence, *, quoted: bool
     """Whether the value is what a name of this kind promises."""
     if kind is None or len(value) < 6:
         return False
-    decoded = from_base64(value.encode()).strip() if re.fullmatch(r"[A-Za-z0-9+/]{8,}=*", value) else ""
-    if len(decoded) > 5 and decoded.isascii() and decoded.isprintable() and _is_harmless_text(decoded):
-        return False
     if kind is Kind.PASSWORD:
         return is_password(value, evidence, quoted=quoted)
     if is_stand_in(value) or _PUBLIC.match(value) or (not quoted and _is_code(value)):
@@ -136,13 +137,13 @@ def fits_name(kind: Kind | None, value: str, evidence: Evidence, *, quoted: bool
     return is_key(value) or is_password(value, Evidence.NEARBY, quoted=quoted)
 
 
-def _is_harmless_text(text: str) -> bool:
+def _encodes_a_stand_in(value: str) -> bool:
+    text = from_base64(value.encode()).strip() if re.fullmatch(r"[A-Za-z0-9+/]{7,}=*", value) else ""
+    if len(text) < 5 or not (text.isascii() and text.isprintable()):
+        return False
     last = text.rpartition(":")[2]
-    return (
-        is_stand_in(text)
-        or _is_plain(last)
-        or (last.replace(" ", "").replace("-", "").isalpha() and not is_random(last, 6))
-    )
+    only_words = re.fullmatch(r"[A-Za-z -]+", last) and not (is_random(last, 6) or is_passphrase(last))
+    return bool(only_words) or is_stand_in(text) or _is_plain(last)
 
 
 def trimmed(written: str) -> tuple[str, bool]:

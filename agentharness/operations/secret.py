@@ -7,7 +7,7 @@ from agentharness.changes.files import Files
 from agentharness.changes.plan import Action, Plan
 from agentharness.credentials import store
 from agentharness.errors import RefusedError, UsageError
-from agentharness.guard.scanner import Finding
+from agentharness.guard.scanner import Finding, Guard
 from agentharness.guard.stored import is_strong, set_mark
 from agentharness.home import Home
 from agentharness.text import decode, encode_like
@@ -18,7 +18,10 @@ MOST_BYTES = 128_000
 
 def plan_store(home: Home, files: Files, name: str, value: str, *, in_file: bool = False) -> Plan:
     """The value is stored, and read back, before any file of the same operation changes."""
-    store.check_name(name)
+    if Guard.load(home, files).masked(store.check_name(name)) != name:
+        raise UsageError(
+            "that name looks like a secret itself", "give a name such as GITHUB_TOKEN, then the value"
+        )
     if not value.strip() or "\0" in value or len(value.encode("utf-8", "replace")) > MOST_BYTES:
         raise UsageError(
             f"the value for {name} is empty, is not text, or is over {MOST_BYTES:,} bytes long",

@@ -2,16 +2,18 @@ import pytest
 
 from agentharness.changes.files import Files
 from agentharness.guard.patterns import read_table
+from agentharness.guard.public import PublicGuard
 from agentharness.guard.scanner import RULE_FILES, Guard
 from agentharness.home import Home
 from tests.guard.examples import made_up
 
-RULES = {rule: entry for name in RULE_FILES for rule, entry in read_table(name).items()}
+RULES = {rule: entry for name in (*RULE_FILES, "public") for rule, entry in read_table(name).items()}
 
 
 @pytest.fixture
-def guard(machine):
-    return Guard.load(Home(machine.env), Files())
+def guard(machine, rule):
+    home = Home(machine.env)
+    return PublicGuard(home, Files(), {}, []) if rule in read_table("public") else Guard.load(home, Files())
 
 
 @pytest.mark.parametrize("rule", RULES)

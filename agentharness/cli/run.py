@@ -1,0 +1,43 @@
+import os
+import signal
+
+import click
+
+from agentharness.changes.files import Files
+from agentharness.cli.app import App
+from agentharness.errors import HarnessError
+from agentharness.operations.run import prepare_launch
+
+
+@click.command(context_settings={"allow_interspersed_args": False})
+@click.option("--secret", "names", metavar="NAME", multiple=True, help="Pass this secret. Repeat for more.")
+@click.option("--skill", "skills", metavar="NAME", multiple=True, help="Pass the secrets that a skill names.")
+@click.option(
+    "--server", metavar="NAME", default="", help="Pass an MCP server's secrets; with no command, start it."
+)
+@click.argument("command", nargs=-1, type=click.UNPROCESSED)
+@click.pass_obj
+def run(
+    app: App, names: tuple[str, ...], skills: tuple[str, ...], server: str, command: tuple[str, ...]
+) -> None:
+    """Run a command with secrets in its environment.
+
+    Only the secrets that are asked for are passed. The command takes this process's place, so its
+    exit status and its signals are its own.
+    """
+    launch = prepare_launch(app.home, Files(), command, names, skills, server)
+    if not (names or skills or server):
+        app.note("No secret is passed: name one with --secret, --skill or --server.")
+    if launch.folder:
+        os.chdir(launch.folder)
+    # Python ignores these two, and a program inherits that.
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
+    try:
+        os.execvpe(launch.command[0], launch.command, launch.env)
+    except (OSError, ValueError) as error:
+        cause = getattr(error, "strerror", error)
+        app.complain(
+            HarnessError(f"cannot start {launch.command[0]!r}: {cause}", "check its name, its mode and PATH")
+        )
+        raise click.exceptions.Exit(127 if isinstance(error, FileNotFoundError) else 126) from None

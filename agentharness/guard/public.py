@@ -1,0 +1,55 @@
+"""The further rules of `scan --public`."""
+
+from collections.abc import Mapping, Sequence
+
+import re2  # type: ignore[import-untyped]
+
+from agentharness.changes.files import Files
+from agentharness.guard.patterns import Rule, RuleSet, read_rules
+from agentharness.guard.scanner import Finding, Guard
+from agentharness.guard.vocabulary import words
+from agentharness.home import Home
+
+_TITLES = {
+    "private-term": "term listed in harness.toml",
+    "private-path": "private path",
+    "key-name": "name of one of your keys",
+    "account-name": "your account name",
+    "machine-name": "this machine's name",
+}
+
+
+class PublicGuard(Guard):
+    def __init__(
+        self, home: Home, files: Files, terms: Mapping[str, Sequence[str]], allowed: Sequence[str]
+    ) -> None:
+        """`terms` are the user's own words, by the rule that reports them. `allowed` may be published."""
+        super().__init__(home, files)
+        self._public = _rules(terms)
+        self._allowed = {text.casefold() for text in allowed}
+
+    def scan(self, name: str, data: bytes) -> list[Finding]:
+        public = {rule.id for rule in self._public.rules}
+        findings = super().scan(name, data)
+        return [f for f in findings if not (f.rule in public and f.value.casefold() in self._allowed)]
+
+    def _rule_sets(self) -> list[RuleSet]:
+        return [*super()._rule_sets(), self._public]
+
+
+def _rules(terms: Mapping[str, Sequence[str]]) -> RuleSet:
+    rules = read_rules("public")
+    for rule_id, listed in terms.items():
+        for term in dict.fromkeys(filter(None, map(str.strip, listed))):
+            generic = len(term) < 3 or words("anybody").fullmatch(term.lower()) or term == "localhost"
+            if rule_id == "private-term" or not generic:
+                pattern = _pattern(term) if rule_id == "key-name" else f"(?i){_pattern(term)}"
+                rules.append(Rule(rule_id, _TITLES[rule_id], "always", pattern, pattern))
+    return RuleSet(rules)
+
+
+def _pattern(term: str) -> str:
+    """Only a Latin term must be a whole word: Russian inflects, and Chinese has no spaces."""
+    left, right = (r"(?:\b|_)" if edge.isascii() and edge.isalnum() else "" for edge in (term[0], term[-1]))
+    spelled = r"\s+".join(map(re2.escape, term.split()))
+    return f"{left}(?P<value>{spelled}){right}"
