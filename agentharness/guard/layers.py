@@ -68,11 +68,11 @@ def _readings(data: bytes) -> list[str]:
     text = plain(data)
     if encoding_of(data)[1] == "utf-8" and "\ufffd" not in text and "\0" not in text:
         return [text]
-    others = (data.decode(codec, "replace").replace("\r\n", "\n") for codec in _OTHER_ENCODINGS)
+    others = (data.decode(codec, "replace") for codec in _OTHER_ENCODINGS)
     best = max(text, *others, key=lambda reading: sum(word in reading for word in _TELLING_WORDS))
     # `>>` mixes encodings in one file. ASCII survives them all, once `normal` has dropped the zero bytes.
-    ascii_only = data.replace(b"\0", b"").decode("utf-8", "replace").replace("\r\n", "\n")
-    return list(dict.fromkeys([best, ascii_only]))
+    ascii_only = data.replace(b"\0", b"").decode("utf-8", "replace")
+    return list(dict.fromkeys(re.sub(r"\r\n?", "\n", reading) for reading in (best, ascii_only)))
 
 
 def _unescaped(layer: Layer) -> Layer:
