@@ -16,7 +16,7 @@ _WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\W\u3040-\u30ff\u3400-\u9fff
 _TEMPLATE = re.compile(r"(?i)(^|/)[^/]*(templates?|шаблоны|模板)/")
 # Entries of a log repeat themselves, and each skill carries its own copy of what it needs.
 _MAY_REPEAT = re.compile(r"(^|/)\d{4}-\d\d-\d\d[^/]*$|^(journal|handoffs)/|(^|/)skills/.*(?<!/SKILL\.md)$")
-_LEAST_SHARE = 0.7
+_LEAST_SHARE = 0.8
 _LEAST_PHRASES = 20
 # A line in more notes than this came from a template.
 _MOST_COPIES = 5

@@ -3,15 +3,11 @@
 import re
 import unicodedata
 from bisect import bisect_right
-from functools import cache, cached_property
+from functools import cached_property
 from itertools import accumulate
-from typing import TYPE_CHECKING, NamedTuple
 
+from agentharness.notes.blocks import Blocks, Heading
 from agentharness.notes.frontmatter import parse_note
-
-if TYPE_CHECKING:
-    from markdown_it import MarkdownIt
-    from markdown_it.token import Token
 
 # Stands in for each character that is not prose, so that offsets and line numbers hold.
 HIDDEN = "\x1a"
@@ -22,13 +18,6 @@ _TAG = re.compile(r"#(?<!\S#)([^\s!-,.:-@\[-^`{-~\x1a\u2000-\u206f\u3000-\u303fï
 _IGNORED_IN_HEADINGS = re.compile(r"[!\"#$%&()*+,.:;<=>?@^`{|}~/\[\]\\]")
 
 
-class Heading(NamedTuple):
-    level: int
-    text: str
-    line: int
-    end_line: int
-
-
 class Document:
     """Takes text with any line ends. Offsets are into that text, and lines count from 1."""
 
@@ -36,7 +25,7 @@ class Document:
         self.text = text.replace("\r\n", " \n").replace("\r", "\n")
         self.front = parse_note(self.text)
         self.body_start = len(self.text) - len(self.front.body)
-        self.front_lines = self.text.count("\n", 0, self.body_start)
+        self.front_lines = self.text.count("\n", 0, self.body_start - 1) + 1 if self.body_start else 0
 
     @cached_property
     def lines(self) -> list[str]:
@@ -45,27 +34,23 @@ class Document:
     def line_at(self, offset: int) -> int:
         return bisect_right(self._line_offsets, offset)
 
-    @cached_property
+    @property
     def block_lines(self) -> list[int]:
         """The first line of each paragraph, list item, table row and the like."""
-        return sorted({token.map[0] + 1 for token in self._tokens if token.map})
+        return self._blocks.starts
 
     @cached_property
     def headings(self) -> list[Heading]:
-        return [
-            Heading(int(token.tag[1]), " ".join(inline.content.split()), token.map[0] + 1, token.map[1])
-            for token, inline in zip(self._tokens, self._tokens[1:], strict=False)
-            if token.type == "heading_open" and token.map and self._is_prose(token.map[0])
-        ]
+        """Less those that are commented out."""
+        return [heading for heading in self._blocks.headings if self._is_prose(heading.line - 1)]
 
     @cached_property
     def prose(self) -> str:
         """The text with front matter, code, HTML comments and display math hidden."""
-        spans = [(0, self.body_start)]
-        for token in self._tokens:
-            if token.type in ("fence", "code_block") and token.map:
-                spans.append((self._line_offsets[token.map[0]], self._line_offsets[token.map[1]]))
-        text = _hide(self.text, spans)
+        lines = self.lines.copy()
+        for number in [*range(1, self.front_lines + 1), *self._blocks.code_lines]:
+            lines[number - 1] = HIDDEN * len(lines[number - 1])
+        text = "\n".join(lines)
         return _hide(text, self._inline_spans(text))
 
     @cached_property
@@ -102,7 +87,7 @@ class Document:
         """An id on a line of its own names the block above it."""
         if not self.lines[line - 1].lstrip().startswith("^"):
             return self.block_lines[max(bisect_right(self.block_lines, line) - 1, 0)]
-        above = [t.map[0] + 1 for t in self._tokens if t.map and not t.level and t.map[0] + 1 < line]
+        above = [start for start in self._blocks.outer_starts if start < line]
         return above[-1] if above else line
 
     @cached_property
@@ -114,8 +99,8 @@ class Document:
         return list(accumulate((len(line) + 1 for line in self.lines), initial=0))
 
     @cached_property
-    def _tokens(self) -> "list[Token]":
-        return _block_parser().parse("\n" * self.front_lines + self.front.body)
+    def _blocks(self) -> Blocks:
+        return Blocks(self.lines, self.front_lines)
 
     def _is_prose(self, line_index: int) -> bool:
         start, end = self._line_offsets[line_index : line_index + 2]
@@ -165,13 +150,3 @@ def _hide(text: str, spans: list[tuple[int, int]]) -> str:
         pieces += text[position:start], "\n".join(HIDDEN * len(line) for line in text[start:end].split("\n"))
         position = end
     return "".join([*pieces, text[position:]])
-
-
-@cache
-def _block_parser() -> "MarkdownIt":
-    from markdown_it import MarkdownIt
-
-    # Without HTML blocks, a fence right under `<details>` is still code. Inline syntax is left to
-    # `links`, since markdown-it gives no offsets for it.
-    parser = MarkdownIt("commonmark", {"html": False, "maxNesting": 60})
-    return parser.enable("table").disable(["inline", "text_join", "reference", "html_block"])

@@ -19,19 +19,19 @@ Progress = Callable[[int, int], None]
 
 # Raise it whenever the tables, the passages or the terms change.
 _FORMAT = 1
-_SCHEMA = (
-    "create table notes (id integer primary key, path blob unique, stamp, checksum, name, names, name_terms)",
-    "create index notes_by_name on notes (name)",
-    "create table passages (id integer primary key, note, line, end_line, headings, digest, text)",
-    "create index passages_by_note on passages (note)",
-    "create table tags (note, tag, primary key (note, tag)) without rowid",
-    "create table links (note, target, name, primary key (note, target)) without rowid",
-    "create index links_by_name on links (name)",
-    """create virtual table terms
-        using fts5 (text, headings, name, content='', tokenize="ascii tokenchars '+#'")""",
-    "insert into terms (terms, rank) values ('hashsize', 16000000)",
-)
-MOST_BYTES = 5_000_000
+_SCHEMA = """
+    create table notes (id integer primary key, path blob unique, stamp, checksum, name, names, name_terms);
+    create index notes_by_name on notes (name);
+    create table passages (id integer primary key, note integer, line, end_line, headings, digest, text);
+    create index passages_by_note on passages (note);
+    create table tags (note integer, tag, primary key (note, tag)) without rowid;
+    create table links (note integer, target, name, primary key (note, target)) without rowid;
+    create index links_by_name on links (name);
+    create virtual table terms
+        using fts5 (text, headings, name, content='', tokenize="ascii tokenchars '+#'");
+    insert into terms (terms, rank) values ('hashsize', 16000000)
+"""
+_MOST_BYTES = 5_000_000
 # File times tick coarsely, so a note this fresh could change again and keep its stamp.
 _SETTLING_NANOSECONDS = 2 * 10**9
 _LOCK_SECONDS = 120
@@ -112,7 +112,7 @@ def _refresh(db: sqlite3.Connection, vault: Vault, progress: Progress) -> None:
     from hashlib import sha256
 
     if not _has_tables(db):
-        for statement in _SCHEMA:
+        for statement in _SCHEMA.split(";"):
             db.execute(statement)
     settled = time.time_ns() - _SETTLING_NANOSECONDS
     stored, stamps = _stored_stamps(db), _stamps(vault)
@@ -136,7 +136,7 @@ def _read(path: str) -> bytes:
     """A note that cannot be read is still found by its name."""
     try:
         with open(os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:
-            return file.read(MOST_BYTES)
+            return file.read(_MOST_BYTES)
     except OSError:
         return b""
 

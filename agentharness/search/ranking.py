@@ -1,5 +1,6 @@
 """Scores passages by their words, their note's name and tags, their meaning and the link graph."""
 
+import heapq
 import math
 import os
 import re
@@ -18,6 +19,10 @@ _SPARE_CANDIDATES = 100
 _NAME_BONUS = 0.6
 _TAG_BONUS = 0.3
 _LINK_SHARE = 0.1
+_TEXT_IN_ORDER = 0.8
+_TEXT_IN_SCORE = 0.15
+# Past this the query is nearly quoted, as a host name would be, and meaning counts for less.
+_CLOSE_WORDING = 0.7
 _SEEDS = 3
 _MOST_NEIGHBOURS = 3
 # Notes named so take their name from their folder.
@@ -90,13 +95,24 @@ class Ranking:
                 self._add(best.get(note) or self._opening(note), "tag", _TAG_BONUS / max(len(words), 1))
 
     def add_meaning(self, by_digest: dict[int, float]) -> None:
+        """Passages that share words with the query trade places among themselves, but gain little else.
+
+        A plain sum would put any passage in the query's language above the right one in another.
+        """
         rows = self.db.execute(f"select id, digest from passages where 1 {self._filter('id')}")
         similarities = {passage: by_digest[digest] for passage, digest in rows if digest in by_digest}
-        for evidence in self.scores.values():
-            evidence["text"] = 0.4 * evidence["text"]
-        ranked = sorted(similarities, key=similarities.__getitem__, reverse=True)
-        for passage in {*self.scores, *ranked[: self.limit + _SPARE_CANDIDATES]}:
-            self._add(passage, "meaning", similarities.get(passage, 0))
+        worded = {passage: self._score(passage) for passage in self.scores}
+        # A passage that is still being embedded is taken to fit as well as the best.
+        nearest = max(similarities.values(), default=0)
+        own = {passage: similarities.get(passage, nearest) for passage in worded}
+        order = sorted(
+            worded, key=lambda passage: own[passage] + _TEXT_IN_ORDER * worded[passage], reverse=True
+        )
+        for passage, place in zip(order, sorted(own.values(), reverse=True), strict=True):
+            bonus = _TEXT_IN_SCORE * worded[passage] + max(worded[passage] - _CLOSE_WORDING, 0)
+            self.scores[passage] = {"text": bonus, "meaning": place}
+        for passage in heapq.nlargest(self.limit + _SPARE_CANDIDATES, similarities, similarities.__getitem__):
+            self.scores.setdefault(passage, {"meaning": similarities[passage]})
 
     def add_neighbours(self) -> None:
         """A note linked with one of the best gains a little; a few that match nothing come last."""
