@@ -10,7 +10,7 @@ from agentharness.errors import HarnessError
 from agentharness.harness.inline import without_placeholders
 from agentharness.harness.projects import Project, load_projects, project_at
 from agentharness.home import Home
-from agentharness.notes.frontmatter import parse_note
+from agentharness.notes.frontmatter import Note, parse_note
 from agentharness.operations.render import stale_dispatchers
 from agentharness.relay.agents import agent_name
 from agentharness.relay.briefing import Section, clipped, fit
@@ -21,7 +21,7 @@ from agentharness.text import count
 from agentharness.wiki.layout import pending_count
 
 Part = TypeVar("Part")
-_MOST_READ = 50_000
+_MOST_READ = 200_000
 
 
 class Brief(NamedTuple):
@@ -83,20 +83,22 @@ def read_brief(home: Home, files: Files, agent: str | None, folder: Path | None)
 
 def _context(home: Home, files: Files) -> list[Section]:
     """The focus and the facts; or, from a file with other headings, its opening."""
-    path, text = _note(home, files, "AI_CONTEXT.md")
-    sections = []
-    for title, word in (("Current focus", "focus"), ("Shared facts", "facts")):
-        if found := re.search(rf"(?ims)^(#+) [^\n]*\b{word}\b[^\n]*\n(.*?)(?=^(?!\1#)#+ |\Z)", text):
-            sections.append(Section(title, _lines(found[2]), path))
-    return sections or [Section("Context", _lines(re.split(r"(?im)^#+ Map$", text)[0]), path)]
+    found: dict[str, list[str]] = {"Current focus": [], "Shared facts": [], "Context": []}
+    for note in _notes(home, files, "AI_CONTEXT.md"):
+        focus, facts = _under(note.body, "focus"), _under(note.body, "facts")
+        found["Current focus"] += _lines(focus or "")
+        found["Shared facts"] += _lines(facts or "")
+        if focus is None and facts is None:
+            found["Context"] += _lines(re.split(r"(?im)^#+ Map$", note.body)[0])
+    return [Section(title, lines, "~/.agents/AI_CONTEXT.md") for title, lines in found.items()]
 
 
 def _role(home: Home, files: Files, agent: str) -> list[Section]:
     """A second session, claude-2, has the role of claude unless it has its own."""
     for name in (agent, agent.rpartition("-")[0]):
-        path, text = _note(home, files, f"roles/{name}.md")
-        if text:
-            return [Section("Your role", _lines(text), path)]
+        for note in _notes(home, files, f"roles/{name}.md"):
+            summary = [line for line in [note.string("description")] if line.lower() not in ("", name)]
+            return [Section("Your role", summary + _lines(note.body), f"~/.agents/roles/{name}.md")]
     return []
 
 
@@ -112,17 +114,30 @@ def _handoff_line(home: Home, handoff: Handoff) -> str:
     return f"- {clipped(handoff.title, 120)} ({clipped(origin, 80)})\n  {home.show(handoff.path)}{step}"
 
 
-def _note(home: Home, files: Files, name: str) -> tuple[str, str]:
-    """The path and the body, of this machine's own copy if there is one."""
+def _notes(home: Home, files: Files, name: str) -> list[Note]:
+    """This machine's own copy, then the shared one."""
     folder, _, wanted = name.lower().rpartition("/")
-    for layer in (home.local / folder, home.harness / folder):
-        for entry in files.entries(layer):
-            if entry.lower() == wanted:
-                note = parse_note((files.text(layer / entry) or "")[:_MOST_READ])
-                is_blank = note.string("description").lower() in ("", wanted.removesuffix(".md"))
-                filled = _lines(note.body) or is_blank
-                return home.show(layer / entry), note.body if filled else note.string("description")
-    return "", ""
+    return [
+        parse_note((files.text(layer / entry) or "")[:_MOST_READ])
+        for layer in (home.local / folder, home.harness / folder)
+        for entry in files.entries(layer)
+        if entry.lower() == wanted
+    ]
+
+
+def _under(markdown: str, word: str) -> str | None:
+    """The section whose heading has the word. Importing a Markdown parser would cost half a brief."""
+    lines, level, in_code = [], 0, False
+    for line in markdown.split("\n"):
+        in_code ^= line.lstrip().startswith(("```", "~~~"))
+        depth = len(heading[1]) if not in_code and (heading := re.match(r"(#+)\s", line)) else 0
+        if 0 < depth <= level:
+            break
+        if level:
+            lines.append(line)
+        elif depth and word in re.findall(r"\w+", line.lower()):
+            level = depth
+    return "\n".join(lines) if level else None
 
 
 def _lines(markdown: str) -> list[str]:

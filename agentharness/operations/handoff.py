@@ -1,12 +1,13 @@
 """Write a handoff, and close one."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from agentharness.changes.files import Files
 from agentharness.changes.plan import Plan
 from agentharness.config import Config
-from agentharness.errors import UsageError
+from agentharness.errors import HarnessError, UsageError
 from agentharness.harness.projects import load_projects, project_at
 from agentharness.home import Home
 from agentharness.operations.new import guarded_write
@@ -30,15 +31,18 @@ def plan_handoff(
         raise UsageError("a handoff needs a task", "say in a line what is to be done")
     if folder and not project and (found := project_at(home, load_projects(home, files), folder)):
         project = found.name
-    to = agent_name(to)
+    receivers = [agent_name(name) for name in to.split(",")]
+    to = ", ".join(receivers)
     fields = {"from": agent_name(sender), "to": to, "project": project, "folder": home.show(folder or "")}
     listed = "\n".join(f"- `{home.show(line)}`" for path in paths for line in path.splitlines() if line)
     path, text = new_record(home, fields, {**dict.fromkeys(PARTS, ""), **parts, "files": listed})
     edit = guarded_write(home, files, path, text, parts["task"].strip().partition("\n")[0])
     plan = Plan([edit], done=[f"Handed off to {to}: {home.show(path)}"])
-    tools = Config.load(home, files).tools
-    if not any(is_addressed(to, tool) for tool in (ANYONE, *tools)):
-        plan.notes.append(f"Only an agent called {to} will see it. Your tools are {', '.join(tools)}.")
+    with suppress(HarnessError):  # a broken harness.toml is no reason to lose a handoff
+        tools = Config.load(home, files).tools
+        for name in receivers:
+            if not any(is_addressed(name, tool) for tool in (ANYONE, *tools)):
+                plan.notes.append(f"Only an agent called {name} will see it. Your tools: {', '.join(tools)}.")
     return plan
 
 

@@ -23,6 +23,7 @@ from agentharness.harness.kinds import (
 )
 from agentharness.harness.templates import fill_template
 from agentharness.home import HARNESS, Home
+from agentharness.text import is_binary
 
 MOST_NOTE_BYTES = 1024 * 1024
 # The key, among a note's sections, of the text right under its title.
@@ -107,6 +108,8 @@ def guarded_write(home: Home, files: Files, path: Path, text: str | bytes, title
     data = text.encode("utf-8", "replace") if isinstance(text, str) else text
     if len(data) > MOST_NOTE_BYTES:
         raise RefusedError("a note written this way may hold 1 MB at most", "split it, or link to the file")
+    if is_binary(data):
+        raise RefusedError("that is not text", "keep the file elsewhere, and link to it")
     guard = Guard.load(home, files)
     # A title goes into the file's name in a form that the guard would not know, and so would not mask.
     in_title = guard.scan("the message", title.encode("utf-8", "replace"))

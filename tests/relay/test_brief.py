@@ -46,6 +46,15 @@ def test_the_focus_is_found_however_the_file_was_saved(laptop, content):
     assert "\nShip the shop.\n" in brief(laptop).stdout
 
 
+def test_this_machines_context_is_added_and_a_comment_in_code_ends_no_section(laptop):
+    laptop.write(".agents/AI_CONTEXT.md", f"{CONTEXT}```sh\n# mount it\n```\n- It sleeps at night.\n")
+    laptop.write(".agents/local/AI_CONTEXT.md", "This one has no GPU.\n")
+
+    text = brief(laptop).stdout
+
+    assert "Ship the shop." in text and "It sleeps at night." in text and "no GPU" in text
+
+
 def test_a_huge_harness_still_gives_every_section_in_under_2000_characters(laptop):
     laptop.write(".agents/AI_CONTEXT.md", CONTEXT.replace("shop.", "shop\x1b." * 900) + "- A fact.\n" * 900)
     laptop.write(".agents/roles/claude.md", "Reviews. " * 9000)

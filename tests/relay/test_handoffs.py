@@ -74,11 +74,15 @@ def test_text_stays_text(laptop, text):
 
 def test_who_sees_a_handoff(laptop):
     assert "Only an agent called cluade" in hand_off(laptop, to="cluade", task="typo").stderr
-    for to in ("any", "Claude Code", "codex"):
+    for to in ("any", "Claude Code", "claude,codex"):
         assert hand_off(laptop, to=to, task=to).stderr == ""
 
-    assert {record["task"] for record in waiting(laptop, "--agent", "claude")} == {"any", "Claude Code"}
-    assert {record["task"] for record in waiting(laptop, "--agent", "codex-2")} == {"any", "codex"}
+    assert {record["task"] for record in waiting(laptop, "--agent", "claude")} == {
+        "any",
+        "Claude Code",
+        "claude,codex",
+    }
+    assert {record["task"] for record in waiting(laptop, "--agent", "codex-2")} == {"any", "claude,codex"}
 
 
 def test_records_written_by_hand_count(laptop):
