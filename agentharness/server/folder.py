@@ -1,0 +1,87 @@
+"""A served folder, and the line around it. Every path that a caller names passes through here."""
+
+import os
+import re
+from collections import Counter
+from pathlib import Path
+
+from agentharness.allowlist import CREDENTIALS, fold, why_denied, why_unfit
+from agentharness.changes.files import Files
+from agentharness.changes.plan import Edit, File, Link, State
+from agentharness.errors import RefusedError, UsageError
+from agentharness.home import HARNESS, Home
+from agentharness.notes.frontmatter import parse_note
+from agentharness.notes.vault import is_note
+from agentharness.text import plain
+
+# Tools read these as config too. Such a note may start a program or lift a permission.
+_LOADED_BY_TOOLS = {"skill.md", "skills", "subagents", "prompts", "workflows", "commands", "agents"}
+_RUNNING_FIELDS = re.compile(r"hooks|mcp.?servers|allowed.?tools|permission.*|secrets|shell|metadata")
+_INLINE_COMMAND = re.compile(r"!`[^`]+`|!\{(?s:.*)|(?:```|~~~)!(?s:.*)")
+
+
+class Folder:
+    def __init__(self, home: Home, root: Path) -> None:
+        self.home, self.root = home, Path(os.path.realpath(root))
+        self._as_given = root
+        place = home.show(self.root)
+        if not self.root.is_dir():
+            raise UsageError(f"{home.show(root)} is not a folder", "give a folder that exists")
+        reason = why_denied(place.removeprefix("~").lstrip("/"))
+        if reason == CREDENTIALS:
+            raise UsageError(f"{place} cannot be served: {reason}", "give another folder")
+        # A folder such as workspaces/shop can be served by name. Inside it, only the denied names apply.
+        self._is_denied = bool(reason)
+        self.is_harness = place == f"~/{HARNESS}"
+
+    def locate(self, files: Files, given: str) -> str:
+        """The path from the root, with links resolved. Both spellings must be inside, and not denied."""
+        place = Path(os.path.normpath(self.home.expand(given) if given[:2] == "~/" else self.root / given))
+        if place.is_relative_to(self._as_given) and not place.is_relative_to(self.root):
+            place = self.root / place.relative_to(self._as_given)
+        self._inside(place, given)
+        return self._inside(files.real(place), given)
+
+    def is_served(self, files: Files, path: str) -> bool:
+        try:
+            self.locate(files, path)
+        except (RefusedError, OSError):
+            return False
+        return True
+
+    def check_edit(self, edit: Edit) -> None:
+        """Only notes are written, and nothing in them that a tool would run."""
+        path = self._inside(edit.path, self.home.show(edit.path))
+        states = [state for state in (edit.before, edit.after) if isinstance(state, File | Link)]
+        parts = fold(path).split("/")
+        is_config = any(part[0] == "." for part in parts) or (self.is_harness and parts[0] == "templates")
+        if is_config or any(isinstance(state, Link) or not is_note(path) for state in states):
+            hint = "name a .md file; config, templates and scripts are the user's to change"
+            raise RefusedError(f"{path} is not a note, and only notes can be written here", hint)
+        if _LOADED_BY_TOOLS.intersection(parts) and _running_parts(edit.after) - _running_parts(edit.before):
+            raise RefusedError(
+                f"{path} could make a tool run a command or grant a permission",
+                "use valid YAML front matter, and leave hooks, allowed-tools and !`commands` to the user",
+            )
+
+    def _inside(self, place: Path, given: str) -> str:
+        if place == self.root:
+            return ""
+        if not place.is_relative_to(self.root):
+            raise RefusedError(f"{given} leads outside the served folder", "give a path inside it")
+        path = str(place.relative_to(self.root))
+        shown = self.home.show(place)
+        listed = shown[2:] if shown.startswith("~/") and not self._is_denied else f"notes/{path}"
+        if reason := why_unfit(path) or why_denied(listed):
+            raise RefusedError(f"{given} is not served: {reason}", "ask the user if you need it")
+        return path
+
+
+def _running_parts(state: State) -> Counter[str]:
+    text = plain(state.data) if isinstance(state, File) else ""
+    note = parse_note(text)
+    parts = [f"{key}: {value}" for key, value in note.fields.items() if _RUNNING_FIELDS.fullmatch(key)]
+    # What we cannot read as YAML, a tool may read in a way of its own.
+    if text.lstrip().startswith("---") and (note.complaint or not note.fields):
+        parts.append(text.removesuffix(note.body) or text)
+    return Counter([*parts, *_INLINE_COMMAND.findall(text)])

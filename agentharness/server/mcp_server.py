@@ -1,0 +1,145 @@
+"""The MCP server: the tools behind their rights, over stdio or HTTP."""
+
+import functools
+import inspect
+import ipaddress
+import logging
+import socket
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from mcp.server import MCPServer
+from mcp.server.auth.middleware.auth_context import get_access_token
+from mcp.server.auth.provider import AccessToken
+from mcp.server.auth.settings import AuthSettings
+from mcp.server.mcpserver.exceptions import ToolError
+from mcp.server.transport_security import TransportSecuritySettings
+from mcp.types import Tool, ToolAnnotations
+
+from agentharness import __version__
+from agentharness.errors import HarnessError
+from agentharness.home import Home
+from agentharness.server.git_tools import GitTools
+from agentharness.server.grants import Grant, find_token
+from agentharness.server.note_tools import NoteTools
+from agentharness.server.offer import Offer
+from agentharness.server.relay_tools import RelayTools
+
+_INSTRUCTIONS = (
+    "The user's own notes: projects, machines, decisions and procedures. Search first, then read only "
+    "what you need. Write only when asked. If this server is down, the notes are Markdown in {root}."
+)
+_LOOPBACK = ("127.0.0.1", "localhost", "[::1]")
+
+
+class NotesServer(MCPServer[None]):
+    """Rights are looked up on every call. Hiding a tool from the list is only a courtesy."""
+
+    def __init__(
+        self, home: Home, root: Path, grant: Callable[[], Grant], cwd: Path | None, **auth: Any
+    ) -> None:
+        super().__init__(
+            "agentharness",
+            version=__version__,
+            instructions=_INSTRUCTIONS.format(root=home.show(root)),
+            log_level=None,
+            subscriptions=False,
+            **auth,
+        )
+        self._grant = grant
+        self._rights: dict[str, str] = {}
+        self._arguments: dict[str, list[str]] = {}
+        for group in (NoteTools, RelayTools, GitTools):
+            tools = group(home, root, grant, cwd)
+            for name, function in vars(group).items():
+                if offer := getattr(function, "offer", None):
+                    self._offer(home, getattr(tools, name), offer)
+
+    async def list_tools(self) -> list[Tool]:
+        grant = self._grant()
+        tools = [tool for tool in await super().list_tools() if self._rights[tool.name] in grant.rights]
+        return [_for_grant(tool, grant) for tool in tools]
+
+    async def call_tool(self, name: str, arguments: dict[str, Any], context: Any = None) -> Any:
+        if (right := self._rights.get(name)) and right not in self._grant().rights:
+            raise ToolError(f"{name} needs the `{right}` right, which the user has not given you")
+        # The SDK drops an argument that it does not know, and with it the text of a misspelled one.
+        if right and (unknown := arguments.keys() - (known := self._arguments[name])):
+            raise ToolError(f"{name} has no argument `{min(unknown)}`. It takes: {', '.join(known)}")
+        if any("\0" in value for value in arguments.values() if isinstance(value, str)):
+            raise ToolError("an argument holds a NUL character: send plain text")
+        return await super().call_tool(name, arguments, context)
+
+    def _offer(self, home: Home, method: Callable[..., Any], offer: Offer) -> None:
+        @functools.wraps(method)
+        def explained(**arguments: Any) -> Any:
+            # The SDK hides the text of any other exception.
+            try:
+                return method(**arguments)
+            except HarnessError as error:
+                raise ToolError(str(error)) from None
+            except OSError as error:
+                raise ToolError(f"{home.show(error.filename or '')}: {error.strerror}") from None
+
+        hints = ToolAnnotations(
+            read_only_hint=offer.read_only, destructive_hint=offer.destructive, open_world_hint=False
+        )
+        signature = inspect.signature(method)
+        self.add_tool(explained, annotations=hints, structured_output=signature.return_annotation is not str)
+        self._arguments[method.__name__] = list(signature.parameters)
+        self._rights[method.__name__] = offer.right
+
+
+def serve_stdio(home: Home, root: Path, grant: Grant) -> None:
+    """Ends when the client closes standard input."""
+    NotesServer(home, root, lambda: grant, Path.cwd()).run("stdio")
+
+
+def serve_http(home: Home, root: Path, most: tuple[str, ...], listener: socket.socket) -> None:
+    """A token has its own rights, as far as `most` allows them."""
+    import uvicorn
+
+    class Tokens:
+        async def verify_token(self, token: str) -> AccessToken | None:
+            try:
+                found = find_token(home, token)
+            except HarnessError as error:
+                logging.error("%s", error)
+                return None
+            if not found:
+                return None
+            scopes = [right for right in found.grant.rights if right in most]
+            return AccessToken(
+                token=token, client_id=found.name, scopes=scopes, claims=found.grant.workspaces
+            )
+
+    def grant() -> Grant:
+        token = get_access_token()
+        return Grant(tuple(token.scopes), token.claims or {}) if token else Grant((), {})
+
+    auth = AuthSettings.model_validate({"issuer_url": "http://localhost", "resource_server_url": None})
+    server = NotesServer(home, root, grant, None, token_verifier=Tokens(), auth=auth)
+    address = listener.getsockname()[0]
+    hosts = [f"{name}{port}" for name in (*_LOOPBACK, address) for port in ("", ":*")]
+    # Beyond loopback the server cannot know the names that it goes by. Pages of other sites stay shut out.
+    security = TransportSecuritySettings(
+        validate_host=ipaddress.ip_address(address).is_loopback,
+        allowed_hosts=hosts,
+        allowed_origins=[f"http://{host}" for host in hosts],
+    )
+    app = server.streamable_http_app(stateless_http=True, json_response=True, transport_security=security)
+    uvicorn.Server(uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=5)).run([listener])
+
+
+def _for_grant(tool: Tool, grant: Grant) -> Tool:
+    """A schema without the titles that only repeat its names, and with just this caller's workspaces."""
+    properties = {
+        name: {key: value for key, value in schema.items() if key != "title" and value != ""}
+        for name, schema in tool.input_schema["properties"].items()
+    }
+    if properties.pop("workspace", None) and grant.workspaces:
+        about = "A read-only folder to use in place of the notes"
+        properties["workspace"] = {"type": "string", "enum": list(grant.workspaces), "description": about}
+    schema = {"type": "object", "properties": properties, "required": tool.input_schema.get("required", [])}
+    return tool.model_copy(update={"input_schema": schema, "output_schema": None})

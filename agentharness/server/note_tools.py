@@ -1,0 +1,209 @@
+"""The tools of the `read` and `write` rights."""
+
+import hashlib
+from bisect import bisect_right
+from collections.abc import Callable
+from functools import cache
+from itertools import accumulate
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from agentharness.changes.files import Files
+from agentharness.changes.plan import Plan
+from agentharness.errors import RefusedError, UsageError
+from agentharness.harness.kinds import spelled_on_disk
+from agentharness.notes.markdown import Document
+from agentharness.operations.check import check_notes
+from agentharness.operations.mv import plan_move
+from agentharness.operations.new import guarded_write
+from agentharness.operations.search import search_notes
+from agentharness.server.folder import Folder
+from agentharness.server.offer import MOST_ANSWER_CHARACTERS, Tools, tool
+from agentharness.text import decode, encode_like, first_few, is_binary, plain
+
+_MOST_READ_BYTES = 5 * 1024 * 1024
+Line = Annotated[int, Field(ge=0)]
+
+
+class NoteTools(Tools):
+    @tool("read", read_only=True)
+    def search(
+        self,
+        query: Annotated[str, Field(max_length=2000)],
+        limit: Annotated[int, Field(ge=1, le=30)] = 8,
+        mode: Literal["auto", "name", "text", "semantic"] = "auto",
+        tag: str = "",
+        workspace: str = "",
+    ) -> dict[str, Any]:
+        """Find passages in the user's notes, best first. Plain words. Use before you ask or write."""
+        folder, files = self._folder(workspace), Files()
+        warnings: list[str] = []
+        tags = [tag] if tag else []
+        hits = search_notes(
+            self.home, folder.root, query, limit=limit, mode=mode, tags=tags, warn=warnings.append
+        )
+
+        @cache
+        def can_be_shown(path: str) -> bool:
+            if not folder.is_served(files, path):
+                return False
+            if found := self.secrets_in(files, folder.root / path, files.read(folder.root / path) or b""):
+                warnings.append("A note that holds a secret was left out; `agentharness scan` names it.")
+            return not found
+
+        keys = ("path", "line", "end_line", "heading", "text")
+        shown = [{key: getattr(hit, key) for key in keys} for hit in hits if can_be_shown(hit.path)]
+        return {"hits": shown} | ({"warnings": sorted(set(warnings))} if warnings else {})
+
+    @tool("read", read_only=True)
+    def read_note(
+        self, path: str, section: str = "", line: Line = 0, end_line: Line = 0, workspace: str = ""
+    ) -> dict[str, Any]:
+        """Read a note: all of it, one section (a heading) or some lines. A folder, such as ".", is listed."""
+        folder, files = self._folder(workspace), Files()
+        path = folder.locate(files, path)
+        if files.kind(folder.root / path) is None and files.kind(folder.root / f"{path}.md"):
+            path = folder.locate(files, f"{path}.md")
+        if files.kind(folder.root / path) == "folder":
+            return {"path": path or ".", "entries": first_few(_listing(folder, files, path), 500)}
+        data = _existing(folder, files, path)
+        self.refuse_secrets(files, folder.root / path, data)
+        text = plain(data)
+        lines = [f"{line}\n" for line in text.split("\n")]
+        lines[-1:] = filter(None, [lines[-1][:-1]])
+        first, last = (
+            _section(text, section) if section else (line or 1, min(end_line or len(lines), len(lines)))
+        )
+        if first > max(last, 1):
+            raise UsageError(f"{path} has no such lines", f"ask for lines from 1 to {len(lines)}")
+        wanted = lines[first - 1 : last]
+        fitting = max(bisect_right(list(accumulate(map(len, wanted))), MOST_ANSWER_CHARACTERS), 1)
+        shown = "".join(wanted[:fitting])[:MOST_ANSWER_CHARACTERS]
+        answer = {
+            "path": path,
+            "line": first,
+            "end_line": min(last, first + fitting - 1),
+            "lines": len(lines),
+        }
+        # Whoever saw only a part gets no hash, and so cannot replace the rest with nothing.
+        return answer | ({"hash": _hash(data)} if shown == text else {"partial": True}) | {"text": shown}
+
+    @tool("read", read_only=True)
+    def check_notes(self) -> dict[str, Any]:
+        """Find broken links and notes in disorder, each with a fix. Use after writing."""
+        files = Files()
+        found = [
+            f for f in check_notes(self.home, files, self.folder.root) if self.folder.is_served(files, f.path)
+        ]
+        self.refuse_secrets(files, "check message", "\n".join(map(str, found[:50])).encode(errors="replace"))
+        return {"count": len(found), "findings": [finding._asdict() for finding in found[:50]]}
+
+    @tool("write", destructive=True)
+    def write_note(self, path: str, text: str, hash: str = "") -> dict[str, Any]:
+        """Create a Markdown note. To replace one, pass the `hash` from read_note. Secrets are refused."""
+
+        def content(files: Files, path: str) -> bytes:
+            before = files.read(self.folder.root / path)
+            if before is None and hash:
+                raise RefusedError(f"{path} was moved or deleted since you read it", "find it with `search`")
+            if before is not None and hash != _hash(before):
+                cause = "has changed since you read it" if hash else "already exists"
+                raise RefusedError(f"{path} {cause}", "read all of it and pass its `hash`, or use edit_note")
+            return encode_like(_with_line_ends_of(decode(before), text), before) if before else _utf8(text)
+
+        return self._write("write_note", path, content)
+
+    @tool("write", destructive=True)
+    def edit_note(self, path: str, new_text: str, old_text: str = "") -> dict[str, Any]:
+        """Replace `old_text`, which must occur once, with `new_text`. With no `old_text`, append."""
+
+        def content(files: Files, path: str) -> bytes:
+            before = _existing(self.folder, files, path)
+            self.refuse_secrets(files, self.folder.root / path, before)
+            text = decode(before)
+            old, new = _with_line_ends_of(text, old_text), _with_line_ends_of(text, new_text)
+            if not old:
+                gap = _with_line_ends_of(text, "\n") if text and not text.endswith("\n") else ""
+                return encode_like(text + gap + new, before)
+            if (times := text.count(old)) != 1:
+                hint = "read the note again, and quote enough of it to match once"
+                raise RefusedError(f"`old_text` occurs {times} times in {path}", hint)
+            return encode_like(text.replace(old, new), before)
+
+        return {"path": self._write("edit_note", path, content)["path"]}
+
+    @tool("write", destructive=True)
+    def move_note(self, path: str, new_path: str) -> str:
+        """Rename a note or a folder of notes, and rewrite the links to it."""
+
+        def planner(files: Files) -> Plan:
+            old, new = (self.folder.locate(files, given) for given in (path, new_path))
+            self.refuse_secrets(files, self.folder.root / new, b"")
+            plan = plan_move(self.home, files, self.folder.root, old, new + "/" * new_path.endswith("/"))
+            for edit in plan.edits:
+                self.folder.check_edit(edit)
+            return plan
+
+        return self.carry_out("move_note", planner)
+
+    def _write(self, name: str, given: str, content: Callable[[Files, str], bytes]) -> dict[str, Any]:
+        answer: dict[str, Any] = {}
+
+        def planner(files: Files) -> Plan:
+            path = spelled_on_disk(files, self.folder.root, self.folder.locate(files, given))
+            path = self.folder.locate(files, path)
+            self.folder.check_edit(files.write(self.folder.root / path, b""))
+            data = content(files, path)
+            edit = guarded_write(self.home, files, self.folder.root / path, data)
+            self.folder.check_edit(edit)
+            answer.update(path=path, hash=_hash(data))
+            return Plan([edit])
+
+        self.carry_out(name, planner)
+        return answer
+
+    def _folder(self, workspace: str) -> Folder:
+        named = self.grant().workspaces
+        if workspace and workspace not in named:
+            hint = f"use one of {', '.join(named)}" if named else "leave `workspace` out"
+            raise RefusedError(f"you have no workspace called {workspace!r}", hint)
+        return Folder(self.home, self.home.expand(named[workspace])) if workspace else self.folder
+
+
+def _existing(folder: Folder, files: Files, path: str) -> bytes:
+    place = folder.root / path
+    if files.kind(place) != "file":
+        raise RefusedError(f"there is no note at {path}", "find it with `search`")
+    if files.size(place) > _MOST_READ_BYTES or is_binary(data := files.read(place) or b""):
+        raise RefusedError(f"{path} is not text, or is over 5 MB", "ask the user to open it")
+    return data
+
+
+def _listing(folder: Folder, files: Files, path: str) -> list[str]:
+    names = [f"{path}/{name}".lstrip("/") for name in files.entries(folder.root / path)]
+    served = [name for name in names if folder.is_served(files, name)]
+    return [name + "/" * (files.kind(folder.root / name) == "folder") for name in served]
+
+
+def _section(text: str, heading: str) -> tuple[int, int]:
+    document = Document(text)
+    if not (lines := document.section(heading)):
+        headings = first_few([found.text for found in document.headings], 30)
+        raise RefusedError(
+            f"there is no section {heading!r}", "choose a heading above, or leave it out", headings
+        )
+    return lines
+
+
+def _with_line_ends_of(original: str, text: str) -> str:
+    is_windows = original.count("\r\n") * 2 > original.count("\n")
+    return _utf8(text).decode().replace("\r\n", "\n").replace("\n", "\r\n" if is_windows else "\n")
+
+
+def _utf8(text: str) -> bytes:
+    return text.encode("utf-8", "replace")
+
+
+def _hash(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()

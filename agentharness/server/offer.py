@@ -1,0 +1,60 @@
+"""How a function becomes an MCP tool that needs a right."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any, NamedTuple, TypeVar
+
+from pydantic import Field
+
+from agentharness.changes.applier import Planner, carry_out
+from agentharness.changes.files import Files
+from agentharness.errors import RefusedError
+from agentharness.guard.scanner import Guard
+from agentharness.home import Home
+from agentharness.server.folder import Folder
+from agentharness.server.grants import Grant
+from agentharness.text import first_few
+
+Method = TypeVar("Method", bound=Callable[..., Any])
+Agent = Annotated[str, Field(description="Your tool's name, such as claude or codex")]
+
+MOST_ANSWER_CHARACTERS = 30_000
+
+
+class Offer(NamedTuple):
+    right: str
+    read_only: bool
+    # Whether it can replace what the user wrote. Clients ask before they call such a tool.
+    destructive: bool
+
+
+def tool(right: str, *, read_only: bool = False, destructive: bool = False) -> Callable[[Method], Method]:
+    """The method's name, docstring and signature are what the model sees."""
+
+    def mark(method: Method) -> Method:
+        vars(method)["offer"] = Offer(right, read_only, destructive)
+        return method
+
+    return mark
+
+
+class Tools:
+    """`grant` gives the rights of the call under way. `cwd` is the client's folder, where that is known."""
+
+    def __init__(self, home: Home, root: Path, grant: Callable[[], Grant], cwd: Path | None) -> None:
+        self.home, self.folder, self.grant, self.cwd = home, Folder(home, root), grant, cwd
+
+    def carry_out(self, name: str, planner: Planner) -> str:
+        plan = carry_out(self.home, planner, f"serve {name}")
+        return "\n".join([*plan.done, *plan.notes, *(f"Error: {problem}" for problem in plan.problems)])
+
+    def secrets_in(self, files: Files, name: str | Path, data: bytes) -> list[str]:
+        """Where they are, and of what kind."""
+        findings = Guard.load(self.home, files).scan(self.home.show(name).removeprefix("~/"), data)
+        return [f"line {finding.line}: {finding.title}" for finding in findings]
+
+    def refuse_secrets(self, files: Files, name: str | Path, data: bytes) -> None:
+        """Whatever a tool returns goes to a model, and so off the machine."""
+        if found := self.secrets_in(files, name, data):
+            hint = "tell the user: `agentharness scan` shows them what to do"
+            raise RefusedError("the text is withheld, as it holds a secret", hint, first_few(found))
