@@ -7,19 +7,26 @@ import click
 from agentharness.changes.files import Files
 from agentharness.cli.app import App, reports
 from agentharness.cli.root import root_option
-from agentharness.operations.check import check_notes, summarise
+from agentharness.operations.check import COUNTS, check_notes, summarise
 from agentharness.text import count
 
 
 @click.command()
 @click.option("--porcelain", is_flag=True, help="Print key=value lines for scripts and agents.")
+@click.option(
+    "--ignore",
+    multiple=True,
+    type=click.Choice(list(COUNTS)),
+    metavar="RULE",
+    help="Leave out a rule, such as too-long. Repeatable.",
+)
 @root_option
 @reports
 @click.pass_obj
-def check(app: App, porcelain: bool, root: Path) -> None:
+def check(app: App, porcelain: bool, ignore: tuple[str, ...], root: Path) -> None:
     """Find broken links and notes in disorder. Exits 1 if there are any."""
     files = Files()
-    findings = check_notes(app.home, files, root)
+    findings = check_notes(app.home, files, root, ignore)
     data: dict[str, object] = {"findings": [finding._asdict() for finding in findings]}
     if porcelain:
         summary = summarise(app.home, files, root, findings)

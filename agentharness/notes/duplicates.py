@@ -9,7 +9,7 @@ from zlib import crc32
 
 from agentharness.notes.finding import Finding
 from agentharness.notes.frontmatter import parse_note
-from agentharness.notes.markdown import name_key
+from agentharness.notes.resolver import name_key
 from agentharness.notes.vault import Vault
 
 _WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\W\u3040-\u30ff\u3400-\u9fff]+")

@@ -9,8 +9,8 @@ from functools import cached_property, lru_cache
 
 from agentharness.notes.finding import Finding
 from agentharness.notes.links import Link
-from agentharness.notes.markdown import Document, name_key
-from agentharness.notes.resolver import plain_path
+from agentharness.notes.markdown import Document
+from agentharness.notes.resolver import name_key, plain_path
 from agentharness.notes.vault import Vault, is_note
 
 _PLACEHOLDER = re.compile(r"\{\{|<%|\$\{|^[{<].*[>}]$|^(\.\.\.|…|(?i:url|link))$")

@@ -1,13 +1,13 @@
 """The shape of a note: its blocks, headings and tags, and which of it is prose."""
 
 import re
-import unicodedata
 from bisect import bisect_right
 from functools import cached_property
 from itertools import accumulate
 
 from agentharness.notes.blocks import Blocks, Heading
 from agentharness.notes.frontmatter import parse_note
+from agentharness.notes.resolver import name_key
 
 # Stands in for each character that is not prose, so that offsets and line numbers hold.
 HIDDEN = "\x1a"
@@ -128,11 +128,6 @@ class Document:
             else:
                 unclosed_before[mark] = limit
         return spans
-
-
-def name_key(text: str) -> str:
-    """Equal for two names that Obsidian takes for one."""
-    return text.lower() if text.isascii() else unicodedata.normalize("NFC", text).lower().replace("\xa0", " ")
 
 
 def heading_key(text: str) -> str:

@@ -1,10 +1,12 @@
 """Which file a link leads to, by Obsidian's rules. Paths are relative to the vault's root."""
 
 import posixpath
+import unicodedata
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
-from agentharness.notes.links import Link
-from agentharness.notes.markdown import name_key
+if TYPE_CHECKING:
+    from agentharness.notes.links import Link
 
 
 class Resolver:
@@ -38,13 +40,18 @@ class Resolver:
         below = [path for other, path in ending if other.startswith(folder)]
         return beside or below or [path for _, path in ending]
 
-    def resolve(self, link: Link, source: str) -> str | None:
+    def resolve(self, link: "Link", source: str) -> str | None:
         if link.is_markdown and plain_path(link, source).startswith("../"):
             return None
         target = f"/{link.target}" if link.style == "file" else link.target
         return next(iter(self.candidates(target, source)), None)
 
 
-def plain_path(link: Link, source: str) -> str:
+def name_key(text: str) -> str:
+    """Equal for two names that Obsidian takes for one."""
+    return text.lower() if text.isascii() else unicodedata.normalize("NFC", text).lower().replace("\xa0", " ")
+
+
+def plain_path(link: "Link", source: str) -> str:
     """Where an agent or a code host would look: from the note's folder, with no search."""
     return posixpath.normpath(posixpath.join(posixpath.dirname(source), link.target))

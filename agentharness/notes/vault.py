@@ -10,12 +10,12 @@ from agentharness.allowlist import why_denied
 from agentharness.changes.files import Files, Kind
 from agentharness.errors import UsageError
 from agentharness.home import HARNESS, Home
+from agentharness.notes.resolver import Resolver
 from agentharness.text import decode, is_binary
 
 if TYPE_CHECKING:
     from agentharness.notes.links import Link
     from agentharness.notes.markdown import Document
-    from agentharness.notes.resolver import Resolver
 
 _MOST_FILES = 200_000
 
@@ -74,9 +74,7 @@ class Vault:
         return found
 
     @cached_property
-    def resolver(self) -> "Resolver":
-        from agentharness.notes.resolver import Resolver
-
+    def resolver(self) -> Resolver:
         return Resolver(self.targets)
 
     def resolve(self, link: "Link", source: str) -> str | None:
@@ -107,7 +105,7 @@ class Vault:
             if number == _MOST_FILES:
                 message = f"{self.home.show(self.root)} holds over {_MOST_FILES:,} files"
                 raise UsageError(message, "give --root the folder that holds only the notes")
-            if kind in ("file", "link") and not path.rpartition("/")[2].startswith("."):
+            if kind in ("file", "link") and path[path.rfind("/") + 1] != ".":
                 yield path, kind
 
     def _enters(self, folder: str) -> bool:

@@ -30,7 +30,7 @@ COUNTS = {
 }
 
 
-def check_notes(home: Home, files: Files, root: Path) -> list[Finding]:
+def check_notes(home: Home, files: Files, root: Path, ignored: tuple[str, ...] = ()) -> list[Finding]:
     vault = Vault(home, files, root)
     findings = [
         *missing_files(vault),
@@ -38,10 +38,9 @@ def check_notes(home: Home, files: Files, root: Path) -> list[Finding]:
         *(finding for path in vault.notes for finding in kind_findings(vault, path)),
         *duplicate_findings(vault),
     ]
-    ignored: tuple[str, ...] = ()
     if vault.is_harness:
         findings += _missing_projects(vault)
-        ignored = sum((table.table("check").strings("ignore") for table in Config.load(home, files)), ())
+        ignored += sum((table.table("check").strings("ignore") for table in Config.load(home, files)), ())
     waived = {
         path: vault.document(path).front.strings("check-ignore")
         for path in {finding.path for finding in findings}.intersection(vault.notes)

@@ -18,13 +18,14 @@ Answer = TypeVar("Answer")
 Progress = Callable[[int, int], None]
 
 # Raise it whenever the tables, the passages or the terms change.
-_FORMAT = 1
+_FORMAT = 2
 _SCHEMA = """
     create table notes (id integer primary key, path blob unique, stamp, checksum, name, names, name_terms);
     create index notes_by_name on notes (name);
     create table passages (id integer primary key, note integer, line, end_line, headings, digest, text);
     create index passages_by_note on passages (note);
     create table tags (note integer, tag, primary key (note, tag)) without rowid;
+    create index tags_by_name on tags (tag);
     create table links (note integer, target, name, primary key (note, target)) without rowid;
     create index links_by_name on links (name);
     create virtual table terms
@@ -79,7 +80,7 @@ def _refresh_and_use(
 ) -> Answer:
     stamps = _stamps(vault)
     db.execute("begin")
-    if _stored_stamps(db) != stamps or not _has_tables(db):
+    if _stored_stamps(db) != stamps or 0 in stamps.values() or not _has_tables(db):
         db.execute("commit")
         db.execute("begin immediate")
         _refresh(db, vault, progress)
@@ -88,15 +89,20 @@ def _refresh_and_use(
     return use(db)
 
 
-def _stamps(vault: Vault) -> dict[bytes, str]:
+def _stamps(vault: Vault) -> dict[bytes, int]:
+    """Zero for a note that is too fresh for its times to be trusted: it is read, and told by its checksum."""
     stamps = {}
     root = os.fsencode(f"{vault.root}/")
-    for path in map(os.fsencode, vault.notes):
+    settled = time.time_ns() - _SETTLING_NANOSECONDS
+    for path in os.fsencode("\0".join(vault.notes)).split(b"\0") if vault.notes else ():
         try:
-            status = os.lstat(root + path)
+            file = os.lstat(root + path)
         except OSError:
             continue
-        stamps[path] = f"{status.st_ctime_ns} {status.st_mtime_ns} {status.st_size} {status.st_ino}"
+        changed = file.st_ctime_ns
+        stamps[path] = (
+            hash((changed, file.st_mtime_ns, file.st_size, file.st_ino)) if changed < settled else 0
+        )
     return stamps
 
 
@@ -104,7 +110,7 @@ def _has_tables(db: sqlite3.Connection) -> bool:
     return db.execute("select 1 from sqlite_master").fetchone() is not None
 
 
-def _stored_stamps(db: sqlite3.Connection) -> dict[bytes, str]:
+def _stored_stamps(db: sqlite3.Connection) -> dict[bytes, int]:
     return dict(db.execute("select path, stamp from notes")) if _has_tables(db) else {}
 
 
@@ -114,16 +120,15 @@ def _refresh(db: sqlite3.Connection, vault: Vault, progress: Progress) -> None:
     if not _has_tables(db):
         for statement in _SCHEMA.split(";"):
             db.execute(statement)
-    settled = time.time_ns() - _SETTLING_NANOSECONDS
     stored, stamps = _stored_stamps(db), _stamps(vault)
     for path in stored.keys() - stamps.keys():
         _forget(db, path)
-    changed = [path for path, stamp in stamps.items() if stored.get(path) != stamp]
+    changed = [path for path, stamp in stamps.items() if not stamp or stored.get(path) != stamp]
     for done, path in enumerate(changed):
         progress(done, len(changed))
         data = _read(f"{vault.root}/{os.fsdecode(path)}")
         checksum = sha256(data).digest()
-        stamp = stamps[path] if int(stamps[path].partition(" ")[0]) < settled else ""
+        stamp = stamps[path]
         same = db.execute(
             "update notes set stamp = ? where path = ? and checksum = ?", (stamp, path, checksum)
         )
@@ -141,7 +146,7 @@ def _read(path: str) -> bytes:
         return b""
 
 
-def _add(db: sqlite3.Connection, path: bytes, stamp: str, checksum: bytes, text: str) -> None:
+def _add(db: sqlite3.Connection, path: bytes, stamp: int, checksum: bytes, text: str) -> None:
     from agentharness.notes.links import note_links
     from agentharness.notes.markdown import Document
     from agentharness.search.passages import passages

@@ -6,8 +6,10 @@ import os
 import re
 import sqlite3
 from collections.abc import Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
+from agentharness.notes.resolver import Resolver
 from agentharness.search.index import link_name
 from agentharness.search.terms import folded, query_phrases, terms
 
@@ -15,6 +17,7 @@ from agentharness.search.terms import folded, query_phrases, terms
 _COLUMN_WEIGHTS = "1.0, 1.5, 1.5"
 _MOST_PHRASES = 64
 _SPARE_CANDIDATES = 100
+_ENOUGH_MATCHES = 3000
 # Scores run from 0 to about 1, where 1 is a passage that holds every word of the query once.
 _NAME_BONUS = 0.6
 _TAG_BONUS = 0.3
@@ -62,10 +65,16 @@ class Ranking:
         asked = [phrase for phrase in present if total < 1000 or counts[phrase] < total / 2] or present[:1]
         if not asked:
             return
+        # Scoring is what costs, so in a large vault a passage must hold one of the rarer terms.
+        before = accumulate(map(counts.__getitem__, asked), initial=0)
+        rare = [phrase for phrase, seen in zip(asked, before, strict=False) if seen < _ENOUGH_MATCHES]
+        condition = self._filter("+rowid")
+        if rare != asked and not condition:
+            condition = "and +rowid in (select rowid from terms where terms match :rare)"
         rows = self.db.execute(
-            f"select rowid, -bm25(terms, {_COLUMN_WEIGHTS}) as score from terms where terms match ?"
-            f" {self._filter('+rowid')} order by score desc limit ?",
-            (" OR ".join(asked), self.limit + _SPARE_CANDIDATES),
+            f"select rowid, -bm25(terms, {_COLUMN_WEIGHTS}) as score from terms"
+            f" where terms match :asked {condition} order by score desc limit :most",
+            {"asked": " OR ".join(asked), "rare": " OR ".join(rare), "most": self.limit + _SPARE_CANDIDATES},
         )
         whole = sum(rarity.values())
         for passage, score in rows:
@@ -169,7 +178,9 @@ class Ranking:
     def _tagged(self, tag: str) -> set[int]:
         """Nested tags count: `inbox` finds `inbox/to-read`."""
         key = folded(tag).strip("#/ ")
-        return set(self._column("select note from tags where instr(tag || '/', ?) = 1", f"{key}/"))
+        # `0` is the character after `/`.
+        sql = "select note from tags where tag = :key or tag > :key || '/' and tag < :key || '0'"
+        return {note for (note,) in self.db.execute(sql, {"key": key})}
 
     def _allows(self, note: int) -> bool:
         return self.allowed is None or note in self.allowed
@@ -181,8 +192,6 @@ class Ranking:
 
     def _neighbours(self, note: int) -> list[int]:
         """Those it links to, then those that link to it."""
-        from agentharness.notes.resolver import Resolver
-
         (path,) = self.db.execute("select path from notes where id = ?", (note,)).fetchall()[0]
         path = os.fsdecode(path)
         links = self.db.execute(
