@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from agentharness.guard import prose
 from agentharness.guard.layers import from_base64
 from agentharness.guard.patterns import Candidate
-from agentharness.guard.randomness import is_random, pieces
+from agentharness.guard.randomness import is_random, is_word, pieces
 from agentharness.guard.values import Evidence, fits_name, is_key, is_password, is_stand_in, is_token, trimmed
 from agentharness.guard.vocabulary import Kind, has_word, kind_of, words
 
@@ -79,7 +79,9 @@ def _authorization(candidate: Candidate, value: str, quoted: bool) -> bool:
 
 def _argument(candidate: Candidate, value: str, quoted: bool) -> bool:
     before = candidate.before.lower()
-    if re.search(r"passw|pwd|connect|log_?in|credential", before) and is_password(value, Evidence.NEARBY):
+    if re.search(r"passw|pwd|pdo|mysqli|smtp|ftp|auth|connect|log_?in|credential", before) and is_password(
+        value, Evidence.NEARBY
+    ):
         return not re.search(r"(?:get|hash|verify|check|valid|assert|expect)\w*pass|assert|expect", before)
     keyed = re.search(r"secret|api_?key|token|jwt|sign\(|hmac|fernet|cipher|crypt|client\(|bot\(", before)
     return (
@@ -143,7 +145,9 @@ JUDGES: dict[str, Callable[[Candidate], Secrets]] = {
     "short_key": _whole(_short_key),
     "key_body": _whole(lambda found, value, _: is_token(value[-150:]) and not found.after.startswith("...")),
     "password": _whole(_password),
-    "likely_password": _whole(lambda _, value, quoted: is_password(value, Evidence.NEARBY)),
+    "pair": _whole(prose.is_login_pair),
+    "nearby": _whole(prose.is_near_a_login),
+    "app_password": _whole(lambda _, value, quoted: sum(map(is_word, value.split())) < 3),
     "named": _whole(_named),
     "directive": _whole(_directive),
     "flag": _whole(_flag),

@@ -114,6 +114,8 @@ def from_base64(encoded: bytes) -> str:
         return ""
     if data[1:8:2] == b"\0\0\0\0":  # PowerShell encodes UTF-16.
         data = data.replace(b"\0", b"")
+    elif data.count(0) == 2:  # SASL sets the user and the password apart with zero bytes.
+        data = data.partition(b"\0")[2].replace(b"\0", b":")
     text = data.decode("utf-8", "replace")
     start = "".join(text[:12].split())
     return text.replace("\r", "") if start.isprintable() and "\ufffd" not in start else ""

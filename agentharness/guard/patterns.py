@@ -41,6 +41,13 @@ class Candidate(NamedTuple):
         return line.rpartition(self.name)[0] if self.name and self.value else line
 
     @property
+    def above(self) -> list[str]:
+        """The few lines before, less blank ones and code fences, and then this line up to the value."""
+        text = self.text[max(0, self.start - 300) : self.start].decode("utf-8", "ignore")
+        *lines, own = text.rpartition("\0")[2].split("\n")
+        return [*(line for line in lines if re.search(r"\w", line) and "```" not in line), own]
+
+    @property
     def after(self) -> str:
         return self.text[self.end : self.end + 400].decode("utf-8", "ignore")
 

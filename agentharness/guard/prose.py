@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from agentharness.guard.patterns import Candidate
+from agentharness.guard.randomness import is_random
 from agentharness.guard.values import Evidence, fits_name, is_key, is_passphrase, is_password, trimmed
 from agentharness.guard.vocabulary import Kind, has_word, kind_of, words
 
@@ -12,7 +13,7 @@ _WORD = re.compile(
 )
 # What leads from the word to its value: "is", a colon, a dash, "changed to".
 _LEADS_TO = re.compile(
-    r"(?:\b(?:is|was|are|to|be|now|still|remains|use|it's|это|на|теперь|такой|будет|стал)|[:=—–→是为為成]|\s-|->)"
+    r"(?:\b(?:is|was|are|be|now|still|remains|use|it's|это|теперь|такой|будет|стал)|[:=—–→是为為成]|\s-|->)"
     r"[\s*_`(]*(?:(?:now|still|just|currently)\s+)?$"
 )
 _RUNS_ON = re.compile(r"(?::[ *]{0,3}|\b(?:is|to))$")
@@ -30,7 +31,7 @@ def passwords_after(candidate: Candidate) -> Iterator[tuple[int, str]]:
     # `pass`, `pwd` and `pin` are also a verb or a command.
     terse = name in ("pass", "pwd", "pin", "пасс")
     for lines_on, between, word, quoted in _words_after(candidate):
-        stated = _LEADS_TO.search(between) or not between.strip(" *")
+        stated = _is_stated(candidate, between)
         if terse and (len(between.split()) > 3 or not stated):
             return
         if name.startswith(("pin", "пин")):
@@ -61,9 +62,7 @@ def passwords_after(candidate: Candidate) -> Iterator[tuple[int, str]]:
 def under_mention(candidate: Candidate) -> Iterator[tuple[int, str]]:
     """A value alone on its line, below a command, a question or a heading that names a credential."""
     value = trimmed(candidate.value)[0]
-    above = candidate.text[max(0, candidate.start - 300) : candidate.start].decode("utf-8", "ignore")
-    lines = [line for line in above.split("\n")[:-1] if re.search(r"\w", line) and "```" not in line]
-    mention = "\0" not in above.rpartition(lines[-1])[2] + lines[-1] and lines[-1] if lines else ""
+    mention = "".join(candidate.above[-2:-1])
     if not mention or has_word("other_output", mention) or re.search(r"[(\[{,]\s*$|^\S{30,}$", mention):
         return
     kinds = {kind_of(name) for name in re.findall(r"[\w-]+", mention)[-30:]}
@@ -77,13 +76,42 @@ def under_mention(candidate: Candidate) -> Iterator[tuple[int, str]]:
         yield 0, value
 
 
+def is_login_pair(candidate: Candidate, value: str, quoted: bool) -> bool:
+    """`anna / value` or `anna:value`, where the lines around speak of logging in."""
+    above, separator = candidate.above, candidate.name.strip("`*")
+    lead = above[-1].rpartition(candidate.user)[0].lower()
+    is_account = words("account").fullmatch(candidate.user.lower()) and separator != ", "
+    if words("login").search(lead[-50:]) and not has_word("about_before", lead[-20:]):
+        firm = separator == " / " and re.search(r"\d", value) and not value.islower()
+    elif is_account or (separator in (":", '" "') and re.search(r"(?i)pass|userlist", " ".join(above[-3:]))):
+        firm = is_account and (separator == " / " or not lead.strip())
+    else:
+        return False
+    if has_word("about", candidate.user) and not is_account and "@" not in candidate.user:
+        return False
+    if value.isalpha():
+        return separator == ":" and is_random(value, 14)
+    return is_password(value, Evidence.STATED if firm else Evidence.NEARBY)
+
+
+def is_near_a_login(candidate: Candidate, value: str, quoted: bool) -> bool:
+    """A word that could hardly be anything but a password, within two lines of one about logging in."""
+    context = " ".join([*candidate.above[-3:], candidate.after.partition("\n")[0]]).lower()
+    if "://" in "".join(candidate.before.split()[-1:]) or re.search(
+        r"^[A-Za-z]+#\d{4,}$|%[0-9A-F]{2}|\$[A-Z_]{3}|\*\*", value
+    ):
+        return False
+    mixed_case = value.lower() != value != value.upper()
+    return bool(mixed_case and words("login").search(context) and is_password(value, Evidence.NEARBY))
+
+
 def keys_after(candidate: Candidate) -> Iterator[tuple[int, str]]:
     if not re.search(r"[\w+/=.-]{16}", candidate.after, re.ASCII):
         return
     # Alone at the start of a line, `key` is a field of some record.
     in_sentence = candidate.name.lower() != "key" or re.search(r"[^\W\d] $", candidate.before)
     for lines_on, between, word, _ in _words_after(candidate):
-        stated = _LEADS_TO.search(between) or not between.strip(" *")
+        stated = _is_stated(candidate, between)
         firm = bool(
             in_sentence and stated and not re.search(r"[.;,。] ?", between) and len(between.split()) < 8
         )
@@ -99,7 +127,9 @@ def _words_after(candidate: Candidate) -> Iterator[tuple[int, str, str, bool]]:
         return
     if has_word("harmless_kind", "".join(before.split()[-1:])):
         return
-    line, _, below = after.partition("\n")
+    if has_word("about_before", " ".join(re.split(r"[.,;:]", before)[-1].split()[-3:])):
+        return
+    line, _, below = re.sub(r"</?[a-z]{1,6}>|\|\||==(?=\w)", " ", after).partition("\n")
     if _RUNS_ON.search(line) and (
         alone := re.match(r"\s*(?:[->] )?(?:\S+|`.*`)(?=[ \t]*(?:\n|$|\())", below)
     ):
@@ -116,6 +146,13 @@ def _words_after(candidate: Candidate) -> Iterator[tuple[int, str, str, bool]]:
             return
         if len(word) > 3 and not re.match(r"[A-Za-z_-]{2,}=[^=]|\S*(?:[\])}].*[\[({]|\{\()", word):
             yield between.count("\n"), between + lead, word, quoted
+
+
+def _is_stated(candidate: Candidate, between: str) -> bool:
+    changed = re.search(r"\b(?:to|на)[ *]+$", between) and words("change").search(
+        (candidate.before + between).lower()
+    )
+    return bool(changed or _LEADS_TO.search(between) or not between.strip(" *"))
 
 
 def _is_aside(between: str) -> bool:

@@ -11,7 +11,7 @@ from agentharness.guard.vocabulary import Kind, words
 _LONGEST_PASSWORD = 128
 # Words and a number, or a word with digits for some of its letters.
 _INVENTED = re.compile(
-    r"(?:[^\W\d_]{3,}[-_.]){0,3}[^\W\d_]{5,}[-_.]?\d{2,4}|[A-Z][a-z]*[01345]+[a-z][\w-]*\d"
+    r"(?:[^\W\d_]{3,}[-_.]){0,3}[^\W\d_]{5,}[-_.]?\d{2,4}[a-z]{0,2}|[A-Z][a-z]*[01345]+[a-z][\w-]*\d"
 )
 _REFERENCE, _PUBLIC, _CODE, _THING, _HASH = map(words, ("reference", "public", "code", "thing", "hash"))
 
@@ -90,12 +90,12 @@ def is_passphrase(value: str) -> bool:
         or len(set(re.findall(r"[ ._-]", value))) > 1
     ):
         return False
-    remarks = sum(bool(words("remark").fullmatch(part) or words("jargon").fullmatch(part)) for part in spoken)
-    return not remarks and all(re.fullmatch(r"[a-z]{3,10}\d{0,2}", part) for part in spoken)
+    remarks = sum(bool(words("remark", "jargon").fullmatch(part)) for part in spoken)
+    return not remarks and all(re.fullmatch(r"[a-zа-я]{3,12}\d{0,2}", part) for part in spoken)
 
 
 def _is_plain(value: str) -> bool:
-    rest = words("plain").sub(" ", words("jargon").sub(" ", value.lower()))
+    rest = words("plain", "jargon").sub(" ", value.lower())
     if rest == value.lower():
         return len(without_filler(value).replace(" ", "")) < 3
     return sum(map(str.isalnum, without_filler(rest))) < 4 and (
@@ -131,9 +131,9 @@ def fits_name(kind: Kind | None, value: str, evidence: Evidence, *, quoted: bool
     if is_stand_in(value) or _PUBLIC.match(value) or (not quoted and _is_code(value)):
         return False
     if (pair := re.fullmatch(r"[a-z][\w.@-]*[:/]([^/]+)", value)) and is_password(pair[1], Evidence.NEARBY):
-        return kind is not Kind.WEAK
-    if kind is Kind.WEAK:
-        return is_key(value, hash_like=False, least=16)
+        return kind is Kind.SECRET or "/" not in value
+    if kind in (Kind.WEAK, Kind.KEY):
+        return is_key(value, hash_like=kind is Kind.KEY and len(value) == 32, least=16)
     return is_key(value) or is_password(value, Evidence.NEARBY, quoted=quoted)
 
 

@@ -15,12 +15,16 @@ class Kind(Enum):
     SECRET = "secret_name"
     # `key` and `auth` name many things that are no secret.
     WEAK = "weak_name"
+    # Some service's key: `maps_key`.
+    KEY = ""
 
 
 @cache
-def words(name: str) -> re.Pattern[str]:
-    """Matches any entry of a list, the longest first."""
-    return re.compile("|".join(sorted(_LISTS[name].split(), key=len, reverse=True)))
+def words(*names: str) -> re.Pattern[str]:
+    """Matches any entry of the lists, the longest first."""
+    return re.compile(
+        "|".join(sorted((entry for name in names for entry in _LISTS[name].split()), key=len, reverse=True))
+    )
 
 
 def has_word(name: str, text: str) -> bool:
@@ -31,13 +35,13 @@ def has_word(name: str, text: str) -> bool:
 def kind_of(name: str) -> Kind | None:
     """`DB_PASSWORD` names a password; `password_file` and `next_page_token` name no credential."""
     spelled = "_".join(pieces(name[-80:])).lower()
-    found = [(match, kind) for kind in Kind for match in words(kind.value).finditer(spelled)]
+    found = [(match, kind) for kind in Kind if kind.value for match in words(kind.value).finditer(spelled)]
     if not found:
         return None
     match, kind = max(found, key=lambda pair: pair[0].end())
     before = spelled[: match.start()].strip("_").split("_")
     if has_word("about", spelled[match.end() :]) or has_word("harmless_kind", " ".join(before[-2:])):
         return None
-    if kind is Kind.WEAK and before != [""] and name.isupper() and match[0] == "key":
-        return Kind.SECRET
+    if kind is Kind.WEAK and before != [""] and match[0] == "key":
+        return Kind.SECRET if name.isupper() else Kind.KEY
     return kind
