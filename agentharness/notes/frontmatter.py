@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 
 _BLOCK = re.compile(r"\s*---[ \t]*\n(.*?\n)??(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
 _FIELD = re.compile(r"^([\w-]+)[ \t]*:(.*(?:\n(?:[ \t-].*)?$)*)", re.MULTILINE)
+# A line that YAML can read in only one way: a key, and plain words or quotes without escapes.
+_SIMPLE_LINE = re.compile(r"""([a-z][\w-]{0,99}): +('[^']*'|"[^"\\]*"|[\w~/](?:[^:#]|:(?=[^ ])|(?<! )#)*+)""")
 _NUMBER = re.compile(r"-?[0-9]{1,18}(\.[0-9]{1,18})?")
 _CONSTANTS = {"": None, "~": None, "null": None, "true": True, "false": False}
 _MOST_CHARACTERS = 256_000
@@ -54,6 +56,15 @@ def _loose_value(value: str) -> Any:
 
 
 def _load(source: str) -> tuple[Any, str | None]:
+    # Most front matter is only such lines, and importing PyYAML is a fifth of the cost of `brief`.
+    lines = [line.isprintable() and _SIMPLE_LINE.fullmatch(line) for line in source.splitlines()]
+    if lines and all(lines) and len(lines) == source.count("\n"):
+        words = [word.rstrip(" ") for line in lines if line for word in line.groups()]
+        return _mapping([word[1:-1] if word[0] in "'\"" else _scalar(word) for word in words]), None
+    return _load_yaml(source)
+
+
+def _load_yaml(source: str) -> tuple[Any, str | None]:
     import yaml
 
     try:

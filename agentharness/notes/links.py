@@ -23,7 +23,7 @@ _HTML_PATH = re.compile(
     r"""<(?:a|img|source|video)\s[^<>]{0,500}?\b(?:href|src)=["'](?P<bare>[^"'<>\n]+)["']"""
 )
 _ASIDE = re.compile(r"%%.*?%%|\$(?<!\\\$)[^\s$][^$\n]*+(?<!\s)\$(?!\d)", re.DOTALL)
-_ELSEWHERE = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:|//|~/|\$|www\.")
+_ELSEWHERE = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:|//|~/|\$[A-Z{]|www\.")
 _CANVAS_FIELD = re.compile(r'"(file|text)"\s*:\s*"((?:[^"\\]|\\.)*+)"')
 
 
@@ -76,7 +76,7 @@ def canvas_links(text: str) -> list[Link]:
 def spelled(link: Link, path: str, old_spelling: str) -> str:
     """The path as it must be written in the place of this link's."""
     if link.is_markdown:
-        unsafe = r"[%#?<>\\`\"'|$]" if link.style == "angled" else r"[%#?<>\\`\"'|$\s()\[\]]"
+        unsafe = r"[%#<>\\`\"'|]" if link.style == "angled" else r"[%#<>\\`\"'|\s()\[\]]"
         if old_spelling.isascii() and not link.target.isascii():
             unsafe += r"|[^\x00-\x7f]"
         return re.sub(unsafe, lambda found: "".join(f"%{byte:02X}" for byte in found[0].encode()), path)

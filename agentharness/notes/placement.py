@@ -6,9 +6,7 @@ import re
 
 from agentharness.allowlist import fold, is_within
 from agentharness.home import SKELETON
-from agentharness.notes.links import note_links
-from agentharness.notes.markdown import Document
-from agentharness.notes.vault import Vault, is_note
+from agentharness.notes.vault import Vault, is_linking
 
 ROUTER = "AI_CONTEXT.md"
 _KNOWN_NAMES = {
@@ -134,10 +132,13 @@ class Placement:
     def _is_same(self, path: str, place: str) -> bool:
         """Apart from what an earlier adoption changed."""
         theirs = self._harness.files.read(self._harness.root / place)
-        if theirs is None or not is_note(path):
+        if theirs is None or not is_linking(path):
             return theirs == self._vault.files.read(self._vault.root / path)
-        is_skill = place.endswith("/SKILL.md")
-        return _gist(self._vault.document(path), is_skill) == _gist(self._harness.document(place), is_skill)
+        (text, names), (other_text, other_names) = (
+            _around_links(vault, name, vault.document(name).body_start if place.endswith("/SKILL.md") else 0)
+            for vault, name in ((self._vault, path), (self._harness, place))
+        )
+        return text == other_text and all(b in (a, "skill") for a, b in zip(names, other_names, strict=True))
 
     def _is_blank(self, place: str) -> bool:
         """As bootstrap left it."""
@@ -150,10 +151,10 @@ class Placement:
         return place in ("USER.md", "SOUL.md") and not filled
 
 
-def _gist(document: Document, is_skill: bool) -> list[str]:
-    start = document.body_start if is_skill else 0
-    edges = [
-        start,
-        *(edge for link in note_links(document) if link.start >= start for edge in (link.start, link.end)),
-    ]
-    return [document.text[a:b] for a, b in zip(edges[::2], [*edges[1::2], None], strict=True)]
+def _around_links(vault: Vault, path: str, start: int) -> tuple[list[str], list[str]]:
+    """The text between the paths of the links, and the name that each link ends in."""
+    links = [link for link in vault.links(path) if link.start >= start]
+    edges = [start, *(edge for link in links for edge in (link.start, link.end)), None]
+    text = vault.text(path)
+    names = [fold(posixpath.basename(link.target)).removesuffix(".md") for link in links]
+    return [text[a:b] for a, b in zip(edges[::2], edges[1::2], strict=True)], names

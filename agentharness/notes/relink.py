@@ -61,13 +61,17 @@ class Relinker:
         if not (found or is_plain):
             return link.target
         new_source, new_path = self.moved(source), self.moved(found or plain)
+        if new_path.startswith("../") and not link.is_markdown:
+            return link.target
+        was_ambiguous = len(self.vault.resolver.candidates(link.target, source)) > 1
         for target in self._spellings(link, found or plain, new_source, is_plain):
             attempt = link._replace(target=target)
             if is_plain and self._absolute(plain_path(attempt, new_source)) != self._absolute(new_path):
                 continue
-            if not found or (link.is_markdown and new_path.startswith("../")):
+            if not found or new_path.startswith("../"):
                 return target
-            is_sure = target == link.target or len(self.after.candidates(target, new_source)) == 1
+            is_sure = was_ambiguous and target == link.target
+            is_sure = is_sure or len(self.after.candidates(target, new_source)) == 1
             if is_sure and self.after.resolve(attempt, new_source) == new_path:
                 return target
         raise _unlinkable(f"{source}:{link.line}")
@@ -78,7 +82,7 @@ class Relinker:
         path = self.moved(old_path)
         relative = posixpath.relpath(self._absolute(path), posixpath.dirname(self._absolute(new_source)))
         dotted = relative if relative.startswith("../") else f"./{relative}"
-        if is_plain:
+        if is_plain or path.startswith("../"):
             slash = "/" if link.target.endswith("/") else ""
             forms = [form + slash for form in ([] if link.target.startswith("./") else [relative]) + [dotted]]
         elif link.target.startswith(("./", "../")):

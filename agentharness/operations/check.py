@@ -14,6 +14,8 @@ from agentharness.notes.finding import Finding
 from agentharness.notes.kinds import field_line, kind_findings, missing_files
 from agentharness.notes.link_check import link_findings
 from agentharness.notes.vault import Vault
+from agentharness.repo.draft import draft_commit
+from agentharness.repo.store import Repo
 
 # The key in `--porcelain` that counts each rule.
 COUNTS = {
@@ -74,6 +76,9 @@ def _missing_projects(vault: Vault) -> Iterator[Finding]:
 
 
 def _uncommitted(vault: Vault) -> int:
+    if vault.is_harness and vault.home.repo.is_dir():
+        repo = Repo.open(vault.home)
+        return len(draft_commit(repo, vault.files, repo.head).changes)
     status = Git(vault.home, cwd=vault.root).attempt(
         *("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--", "."),
         env={"GIT_OPTIONAL_LOCKS": "0"},

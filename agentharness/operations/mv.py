@@ -12,22 +12,26 @@ from agentharness.errors import RefusedError, UsageError
 from agentharness.home import HARNESS, Home
 from agentharness.notes.relink import Relinker
 from agentharness.notes.resolver import Resolver
-from agentharness.notes.vault import Vault, is_note
+from agentharness.notes.vault import Vault, is_linking, is_note
 from agentharness.text import count
 
 
 def plan_move(home: Home, files: Files, root: Path, old: str, new: str) -> Plan:
     """`old` and `new` are relative to the root, or absolute. `.md` may be left out."""
     vault = Vault(home, files, root, with_local=True)
-    old = _source(vault, old)
+    given, old = old, _source(vault, old)
+    if "/" not in given + new and files.kind(vault.root / new) != "folder":
+        new = posixpath.join(posixpath.dirname(old), new)  # found by its name alone, so renamed where it is
     new = _destination(vault, old, new)
 
     def moved(path: str) -> str:
         return new + path[len(old) :] if is_within(path, [old]) else path
 
-    relinker = Relinker(vault, moved, Resolver(map(moved, vault.targets)), vault.root)
-    readable = set(vault.linking)
     leaving = _contents(files, vault.root, old)
+    # A draft that leaves scratch/ is not in the vault yet.
+    arriving = [path for path in leaving if is_linking(path) and "/." not in f"/{moved(path)}"]
+    relinker = Relinker(vault, moved, Resolver(map(moved, {*vault.targets, *arriving})), vault.root)
+    readable = {*vault.linking, *arriving}
     symlinks = [path for path, kind in vault.entries.items() if kind == "link"]
     removals, writes, touched = [], [], 0
     for path in sorted({*leaving, *readable, *symlinks}):
@@ -117,7 +121,7 @@ def _destination(vault: Vault, old: str, given: str) -> str:
         raise UsageError(
             f"cannot move {old} {'onto' if new == old else 'into'} itself", "choose another name"
         )
-    if is_note(old) and any(part.startswith(".") and part not in old.split("/") for part in new.split("/")):
+    if "/." not in f"/{old}" and any(part.startswith(".") for part in new.split("/")):
         raise UsageError(
             f"{new} would be hidden, and links cannot reach it", "choose a name with no leading dot"
         )
@@ -142,4 +146,6 @@ def _require_free(vault: Vault, old: str, new: str) -> None:
 def _warnings(vault: Vault, old: str, new: str) -> list[str]:
     if vault.is_harness and not why_denied(f"{HARNESS}/{old}") and (reason := why_denied(f"{HARNESS}/{new}")):
         return [f"{new} will not be synced: {reason}."]
+    if vault.exists(f"{old}/SKILL.md") and posixpath.basename(old) != posixpath.basename(new):
+        return [f"A skill's name must be its folder's: change `name` in {new}/SKILL.md."]
     return []

@@ -36,6 +36,8 @@ _MOST_BYTES = 5_000_000
 # File times tick coarsely, so a note this fresh could change again and keep its stamp.
 _SETTLING_NANOSECONDS = 2 * 10**9
 _LOCK_SECONDS = 120
+# Damage that SQLite does not notice shows as a row of the wrong shape.
+_DAMAGE = (ValueError, LookupError, TypeError, AttributeError)
 
 
 def cache_file(vault: Vault, ending: str) -> Path:
@@ -51,7 +53,7 @@ def with_index(vault: Vault, use: Callable[[sqlite3.Connection], Answer], progre
             path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             with closing(sqlite3.connect(path, timeout=_LOCK_SECONDS, isolation_level=None)) as db:
                 return _refresh_and_use(db, vault, use, progress)
-        except (OSError, sqlite3.Error, UnicodeError, LookupError, TypeError) as error:
+        except (OSError, sqlite3.Error, *_DAMAGE) as error:
             if _is_unwritable(error):
                 break
             with suppress(OSError):
@@ -62,7 +64,7 @@ def with_index(vault: Vault, use: Callable[[sqlite3.Connection], Answer], progre
                 cached.execute("select 1 from notes")  # `backup` would wait for a lock for ever
                 cached.backup(db)
             return _refresh_and_use(db, vault, use, progress)
-        except sqlite3.Error:
+        except (sqlite3.Error, *_DAMAGE):
             pass
     with closing(sqlite3.connect(":memory:", isolation_level=None)) as db:
         if ("ENABLE_FTS5",) not in db.execute("pragma compile_options"):
