@@ -15,15 +15,25 @@ _force = click.option(
 
 @click.command()
 @click.option("--check", is_flag=True, help="Change nothing; exit 1 if a tool is out of step.")
+@click.option("--root", metavar="DIR", help="Render only the team's repo in DIR.")
 @_force
 @writes
 @reports
 @click.pass_obj
-def render(app: App, check: bool, force: bool) -> None:
-    """Write each tool's files from the harness."""
+def render(app: App, check: bool, root: str | None, force: bool) -> None:
+    """Write each tool's files from the harness.
+
+    In a team's repo, also bring that in step with its team.toml.
+    """
 
     def planner(files: Files) -> Plan:
-        plan = plan_render(app.home, files, force=force)
+        plan, here = Plan(), app.home.expand(root or ".")
+        if in_team := root or (files.kind(here / "team.toml") and files.kind(here / "AGENTS.md")):
+            from agentharness.operations.team_render import plan_team_render
+
+            plan = plan_team_render(app.home, files, here, force=force)
+        if not in_team or (not root and files.kind(app.home.harness)):
+            plan += plan_render(app.home, files, force=force)
         return plan if plan.done or plan.problems else plan + Plan(done=["Every tool is up to date."])
 
     if check:

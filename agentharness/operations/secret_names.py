@@ -23,7 +23,7 @@ def list_secrets(home: Home, files: Files) -> list[Secret]:
     """The keyring is not asked."""
     users = {f"server {name}": server.secrets for name, server in load_servers(home, files).items()}
     for name, skill in load_skills(home, files).items():
-        users[f"skill {name}"] = _declared(files.text(f"{skill.folder}/SKILL.md") or "")
+        users[f"skill {name}"] = declared_secrets(files.text(f"{skill.folder}/SKILL.md") or "")
     settings = "\n".join(files.text(path) or "" for path in (home.config, home.local_config)).splitlines()
     users["harness.toml"] = [
         found[1]
@@ -47,7 +47,7 @@ def skill_secrets(home: Home, files: Files, name: str) -> tuple[list[str], list[
     if not (skill := load_skills(home, files).get(name)):
         raise UsageError(f"there is no skill named {name}", "`agentharness skill list` shows the skills")
     text = files.text(f"{skill.folder}/SKILL.md") or ""
-    return list(map(check_name, _declared(text))), [found[1] for found in REFERENCE.finditer(text)]
+    return list(map(check_name, declared_secrets(text))), [found[1] for found in REFERENCE.finditer(text)]
 
 
 def private_terms(home: Home, files: Files) -> dict[str, list[str]]:
@@ -75,7 +75,7 @@ def private_terms(home: Home, files: Files) -> dict[str, list[str]]:
     }
 
 
-def _declared(text: str) -> list[str]:
+def declared_secrets(text: str) -> list[str]:
     if "secrets" not in text.lower():
         return []
     note = parse_note(text)

@@ -1,0 +1,100 @@
+"""Each chat's questions, put to the agent one at a time."""
+
+import asyncio
+import time
+from collections import defaultdict
+from collections.abc import Awaitable, Callable, Coroutine
+from functools import partial
+from pathlib import Path
+
+from agentharness.chat.agent import Agent, AgentError
+from agentharness.chat.outbox import Outbox, Place
+from agentharness.chat.progress import Progress
+from agentharness.chat.proposals import duration
+
+_MOST_AGENTS = 4
+_MOST_QUESTIONS = 10
+
+
+class Conversations:
+    def __init__(
+        self,
+        agent: Agent,
+        folder: Path,
+        seconds: int,
+        outbox: Outbox,
+        progress: Progress,
+        spawn: Callable[[Coroutine[None, None, object]], asyncio.Task[None]],
+        propose: Callable[[Place, int | None, str, str], Awaitable[str]],
+    ) -> None:
+        self._agent = agent
+        self._folder = folder
+        self._seconds = seconds
+        self._outbox = outbox
+        self._progress = progress
+        self._spawn = spawn
+        self._propose = propose
+        self._agents = asyncio.Semaphore(_MOST_AGENTS)
+        self._turns: defaultdict[Place, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._news: defaultdict[Place, list[str]] = defaultdict(list)
+        self.questions: defaultdict[Place, set[asyncio.Task[None]]] = defaultdict(set)
+
+    def ask(self, place: Place, asker: int | None, prompt: str) -> None:
+        if len(self.questions[place]) >= _MOST_QUESTIONS:
+            self._spawn(self._outbox.say(place, "Too many messages are waiting. Send that one again later."))
+            return
+        self._progress.busy.add(place)
+        self._progress.save()
+        self.questions[place].add(self._spawn(self._take_turn(place, asker, prompt)))
+
+    def tell(self, place: Place, news: str, at_once: bool) -> None:
+        if at_once:
+            self.ask(place, None, f"From the bot: {news}")
+        else:
+            self._news[place].append(f"From the bot: {news}")
+
+    def stop(self, place: Place) -> bool:
+        """False if there was nothing to stop."""
+        self._progress.busy.discard(place)
+        for question in (questions := self.questions.pop(place, set())):
+            question.cancel()
+        return bool(questions)
+
+    def forget(self, place: Place) -> None:
+        self.stop(place)
+        self._news.pop(place, None)
+        if (folder := self._folder_of(place)).exists():
+            folder.rename(f"{folder}.ended-{time.time_ns()}")
+
+    def _folder_of(self, place: Place) -> Path:
+        return self._folder / "_".join(str(number) for number in place if number)
+
+    async def _take_turn(self, place: Place, asker: int | None, prompt: str) -> None:
+        async with self._turns[place]:
+            typing = self._spawn(self._outbox.show_typing(place))
+            try:
+                async with self._agents:
+                    answer = await self._answer(place, asker, prompt)
+            finally:
+                typing.cancel()
+            await self._outbox.say(place, answer)
+        self.questions[place] -= {asyncio.current_task()}
+        if not self.questions[place]:
+            self._progress.busy.discard(place)
+            self._progress.save()
+
+    async def _answer(self, place: Place, asker: int | None, prompt: str) -> str:
+        prompt = "\n\n".join([*self._news.pop(place, ()), prompt])
+        try:
+            (folder := self._folder_of(place)).mkdir(parents=True, exist_ok=True)
+            async with asyncio.timeout(self._seconds):
+                answer = await self._agent.answer(folder, prompt, partial(self._propose, place, asker))
+            return answer if answer.strip() else "The agent finished without a reply."
+        except TimeoutError:
+            failure = f"The agent gave no answer within {duration(self._seconds)}, so it was stopped."
+        except AgentError as error:
+            failure = str(error)
+        except OSError as error:
+            failure = f"The agent could not be run: {error}"
+        self._outbox.log(f"Chat {place.chat}: {failure}")
+        return f"{failure}\nAsk again, or start afresh with /new."

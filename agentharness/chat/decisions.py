@@ -1,0 +1,36 @@
+"""The log of proposals and what became of each: one JSON object a line, only ever added to."""
+
+import json
+import os
+from contextlib import suppress
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+
+class DecisionLog:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+
+    def add(self, event: str, **fields: object) -> None:
+        """On disk when it returns, so that no command runs unlogged."""
+        entry = {"time": datetime.now(UTC).isoformat(timespec="seconds"), "event": event, **fields}
+        with open(self._path, "a+b") as file:
+            size = file.tell()
+            torn = size and os.pread(file.fileno(), 1, size - 1) != b"\n"
+            file.write(b"\n" * bool(torn) + json.dumps(entry, ensure_ascii=False).encode() + b"\n")
+            file.flush()
+            os.fsync(file.fileno())
+
+    def unsettled(self) -> list[dict[str, Any]]:
+        """The last entry of each proposal that was waiting or running when the bot stopped."""
+        latest = {}
+        with suppress(FileNotFoundError), open(self._path, "rb") as file:
+            for line in file:
+                with suppress(ValueError, LookupError, TypeError):  # a line torn by a power cut
+                    entry = json.loads(line)
+                    if entry["event"] in ("proposed", "approved"):
+                        latest[entry["proposal"]] = entry
+                    elif entry["event"] != "denied":
+                        latest.pop(entry["proposal"], None)
+        return list(latest.values())

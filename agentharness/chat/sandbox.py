@@ -1,0 +1,58 @@
+"""What the bot asks of a sandbox. Bubblewrap is one; a micro-VM could be another."""
+
+import asyncio
+from asyncio.subprocess import Process
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractAsyncContextManager, suppress
+from pathlib import Path
+from typing import NamedTuple, Protocol
+
+from agentharness.chat.doors import Door
+from agentharness.chat.settings import Address
+
+# Paths inside.
+HOME = "/home/agent"
+WORKSPACE = "/workspace"
+CONVERSATION = "/conversation"
+
+_MOST_OUTPUT_BYTES = 12_000
+
+
+class Job(NamedTuple):
+    command: Sequence[str]
+    env: Mapping[str, str]
+    # All that the network reaches.
+    doors: Mapping[Address, Door]
+    # Read-only files, by their path inside.
+    files: Mapping[str, str] = {}
+    # The one folder of the host that the job may write in.
+    conversation: Path | None = None
+
+
+class Sandbox(Protocol):
+    def start(self, job: Job) -> AbstractAsyncContextManager[Process]:
+        """Runs the job in the team's repo, with standard error joined to standard output.
+
+        The workspace is read-only, the home is empty, and nothing of the job outlives the context.
+        """
+
+
+class Outcome(NamedTuple):
+    # None if the time ran out.
+    status: int | None
+    output: str
+
+
+async def run_to_end(sandbox: Sandbox, job: Job, seconds: float) -> Outcome:
+    output, status = bytearray(), None
+    with suppress(TimeoutError):
+        async with asyncio.timeout(seconds), sandbox.start(job) as process:
+            assert process.stdin and process.stdout
+            process.stdin.close()
+            while data := await process.stdout.read(65536):
+                output += data[: _MOST_OUTPUT_BYTES + 1 - len(output)]
+            status = await process.wait()
+    if len(output) > _MOST_OUTPUT_BYTES:
+        # At a line's end: the guard would not know half a secret.
+        output = output[: output.rfind(b"\n") + 1] + b"[The rest of the output is left out.]"
+    return Outcome(status, output.decode("utf-8", "replace").strip())

@@ -1,0 +1,111 @@
+"""Checks a deployment, puts the bot together and runs it until a signal ends it."""
+
+import asyncio
+import fcntl
+import signal
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+import httpx
+import telegram
+from telegram.request import HTTPXRequest
+
+from agentharness.changes.files import Files
+from agentharness.chat import bubblewrap, pi
+from agentharness.chat.bot import Bot
+from agentharness.chat.doors import MODEL_ADDRESS, model_door, tunnels
+from agentharness.chat.outbox import Outbox
+from agentharness.chat.sandbox import Job, Sandbox, run_to_end
+from agentharness.chat.settings import SETTINGS, Access, Settings, load_settings
+from agentharness.chat.workspace import Workspace
+from agentharness.config import Table
+from agentharness.errors import HarnessError, RefusedError
+from agentharness.guard.scanner import Guard, SecretsFoundError
+from agentharness.home import Home
+from agentharness.team.scaffold import fill
+
+_TRIAL_SECONDS = 60
+
+
+def serve(home: Home, root: Path, log: Callable[[str], None], *, only_check: bool) -> None:
+    files = Files()
+    if (data := files.read(root / SETTINGS)) is None:
+        hint = "run it in the deployment repo, or create one with `agentharness chat init`"
+        raise HarnessError(f"there is no {SETTINGS} in {home.show(root)}", hint)
+    guard = Guard.load(home, files)
+    if findings := guard.scan(SETTINGS, data):
+        raise SecretsFoundError("chat", findings)
+    settings = load_settings(home, Table.parse(data, home.show(root / SETTINGS)))
+    workspace, programs = Workspace(home, root), pi.find_pi(home)
+    sandbox = bubblewrap.Bubblewrap(home, workspace.path, programs, settings.paths)
+    (state := root / "state").mkdir(mode=0o700, exist_ok=True)
+    with open(state / "lock", "wb") as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise RefusedError(
+                f"a bot is already running in {home.show(root)}", "stop that one first"
+            ) from None
+        revision = workspace.take_pinned_harness(log)
+        workspace.refresh_projects(log)
+        asyncio.run(_try_out(sandbox, settings, programs))
+        log(f"The sandbox works, and the harness is {revision}.")
+        if not only_check:
+            with suppress(asyncio.CancelledError):
+                asyncio.run(_run(settings, guard, sandbox, programs, workspace, state, revision, log))
+
+
+async def _try_out(sandbox: Sandbox, settings: Settings, programs: list[Path]) -> None:
+    doors = tunnels([MODEL_ADDRESS, *settings.write.hosts])
+    try:
+        status, output = await run_to_end(sandbox, Job(["true"], {}, doors), _TRIAL_SECONDS)
+    except OSError as error:
+        status, output = 1, str(error)
+    if status != 0:
+        message = "the sandbox does not work here, and the bot does not run without one"
+        raise RefusedError(message, bubblewrap.HINT, output.splitlines())
+    job = Job([*map(str, programs), "--version"], {}, {})
+    status, output = await run_to_end(sandbox, job, _TRIAL_SECONDS)
+    if status != 0:
+        hint = f"add the folders that it needs to `sandbox.paths`, or {pi.HINT}"
+        raise HarnessError("Pi does not start in the sandbox", hint, output.splitlines()[-10:])
+
+
+async def _run(
+    settings: Settings,
+    guard: Guard,
+    sandbox: Sandbox,
+    programs: list[Path],
+    workspace: Workspace,
+    state: Path,
+    revision: str,
+    log: Callable[[str], None],
+) -> None:
+    request, updates = HTTPXRequest(read_timeout=30), HTTPXRequest()
+    api = telegram.Bot(settings.token, f"{settings.url}/bot", request=request, get_updates_request=updates)
+    outbox = Outbox(api, guard, settings.secrets, log)
+    # The limit on an answer bounds these requests.
+    async with request, updates, httpx.AsyncClient(timeout=httpx.Timeout(None, connect=30)) as client:
+        doors = {**tunnels(settings.read.hosts), MODEL_ADDRESS: model_door(client, settings.model)}
+        instructions = fill(
+            "chat/instructions.md.j2", read=_names(settings.read), write=_names(settings.write)
+        )
+        agent = pi.Pi(sandbox, programs, settings.model, instructions, settings.read.env, doors)
+        bot = Bot(api, settings, agent, sandbox, outbox, state, revision)
+        bot.spawn(_keep_fresh(workspace, settings.limits.refresh_seconds, outbox.log))
+        running = asyncio.create_task(bot.run())
+        for number in (signal.SIGTERM, signal.SIGINT):
+            asyncio.get_running_loop().add_signal_handler(number, running.cancel)
+        await running
+
+
+def _names(access: Access) -> dict[str, str]:
+    hosts = [f"{host}:{port}" for host, port in access.hosts]
+    return {"hosts": ", ".join(hosts) or "none", "variables": ", ".join(access.env) or "none"}
+
+
+async def _keep_fresh(workspace: Workspace, seconds: int, log: Callable[[str], None]) -> None:
+    while True:
+        await asyncio.sleep(seconds)
+        await asyncio.to_thread(workspace.refresh_projects, log)

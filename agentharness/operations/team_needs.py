@@ -1,0 +1,18 @@
+"""The environment variables that a team's skills name."""
+
+from collections import defaultdict
+
+from agentharness.git import Git
+from agentharness.operations.secret_names import declared_secrets
+from agentharness.text import plain
+
+
+def needed_variables(git: Git, commit: str) -> dict[str, list[str]]:
+    """Each variable, and the skills that need it."""
+    needs = defaultdict(list)
+    paths = git.text("ls-tree", "-r", "-z", "--name-only", commit, "--", "skills").split("\0")
+    for path in (path for path in paths if path.lower().endswith("/skill.md")):
+        for name in dict.fromkeys(declared_secrets(plain(git.run("cat-file", "blob", f"{commit}:{path}")))):
+            if name.isascii() and name.isidentifier():
+                needs[name].append(path.split("/")[-2])
+    return dict(sorted(needs.items()))

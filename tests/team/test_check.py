@@ -1,0 +1,62 @@
+import shutil
+
+import pytest
+import yaml
+
+from tests.guard.examples import TOKEN
+from tests.machine import PATH, PROGRAMS
+from tests.team.acme import git
+
+
+def test_check_finds_each_kind_of_fault(acme):
+    founder = acme.founder
+    founder.write("acme/agent/docs/a.md", f"[gone](b.md)\n{TOKEN}\n")
+    founder.write("acme/agent/.netrc", "")
+    (founder.home / "acme/agent/me.md").symlink_to("../../.agents/USER.md")
+    founder.append("acme/agent/team.toml", "[projects.docs]\n")
+    git(founder, "acme/agent", "add", ".")
+    founder.write("acme/agent/docs/a.md", "[gone](b.md)\n")
+
+    result = founder.run("team", "check", "--root", "acme/agent", "--json", check=False)
+
+    found = {(finding["path"], finding["line"], finding["rule"]) for finding in result.json["findings"]}
+    assert {("docs/a.md", 1, "broken-link"), (".netrc", 1, "credential-file")} < found
+    assert {("me.md", 1, "outside-link"), ("AGENTS.md", 1, "not-rendered")} < found
+    assert ("docs/a.md", 2) in {finding[:2] for finding in found}
+    assert result.status == 1 and TOKEN not in result.output
+
+
+def test_the_hooks_stop_a_commit_and_a_push_with_a_secret(acme):
+    founder, start = acme.founder, acme.head()
+    founder.append("acme/agent/README.md", f"{TOKEN}\n")
+    assert "GitHub" in git(founder, "acme/agent", "commit", "-am", "Leak", check=False).stderr
+    assert acme.head() == start
+
+    git(founder, "acme/agent", "commit", "--no-verify", "-am", "Leak")
+    git(founder, "acme/agent", "revert", "--no-edit", "HEAD")
+    assert "GitHub" in git(founder, "acme/agent", "push", check=False).output
+    assert git(founder, acme.url, "rev-parse", "main").stdout.strip() == start
+
+
+def test_a_false_alarm_is_allowed_for_the_whole_team(acme, machine):
+    acme.push("docs/example.md", f"{TOKEN}\n")
+    acme.founder.run("team", "allow", "docs/example.md:1", "--reason", "made up", "--root", "acme/agent")
+    acme.push("README.md", "\n")
+
+    git(machine, ".", "clone", acme.url, "checkout")
+    machine.run("team", "check", "HEAD", "--root", "checkout")
+
+
+@pytest.mark.heavy
+def test_the_workflow_is_valid_and_its_check_runs_in_a_lone_clone(acme, machine):
+    start = acme.head()
+    git(machine, ".", "clone", acme.url, "checkout")
+    root = machine.home / "checkout"
+    machine.execute(PROGRAMS / "conda/bin/actionlint", cwd=root)
+    machine.execute(shutil.which("shellcheck", path=PATH), *acme.founder.home.glob("acme/agent/.git/hooks/*"))
+    step = yaml.safe_load(machine.read("checkout/.github/workflows/check.yml"))["jobs"]["check"]["steps"][-1]
+
+    for base in ("", "0" * 40, start):
+        machine.execute("bash", "-c", step["run"], cwd=root, env={"BASE": base})
+    git(machine, "checkout", "commit", "--allow-empty", "-m", f"Use {TOKEN}")
+    assert machine.execute("bash", "-c", step["run"], cwd=root, env={"BASE": start}, check=False).status == 1

@@ -1,0 +1,137 @@
+import tomllib
+
+import pytest
+
+from tests.guard.examples import TOKEN
+from tests.team.acme import git
+
+ROOT = "teams/acme/agent"
+
+
+def recorded(machine):
+    return tomllib.loads(machine.read(".agents/harness.toml")).get("teams")
+
+
+def head(machine, root=ROOT):
+    return git(machine, root, "rev-parse", "HEAD").stdout.strip()
+
+
+def test_join_clones_everything_names_the_credentials_and_records_a_pin(unchanging_acme, laptop):
+    acme, before = unchanging_acme, laptop.snapshot()
+    assert "Would clone" in laptop.run("team", "join", acme.url, "--dry-run").stdout
+    assert laptop.snapshot() == before
+
+    result = laptop.run("team", "join", acme.url)
+
+    assert "DATABASE_URL (database): run `agentharness secret set DATABASE_URL`" in result.output
+    assert "heliotrope" in laptop.read("teams/acme/web/README.md")
+    assert recorded(laptop) == {"acme": {"url": str(acme.url), "commit": acme.head(), "path": "~/teams/acme"}}
+    assert "~/teams/acme/agent/AGENTS.md" in laptop.read(".claude/CLAUDE.md")
+    assert git(laptop, ROOT, "status", "--porcelain", "--ignored").stdout == ""
+    assert "DATABASE_URL (database): set" in laptop.run("team", "join", env={"DATABASE_URL": "x"}).output
+
+
+def test_another_machine_gets_the_pinned_commit_and_no_team_text_is_synced(acme, laptop, desktop):
+    pinned = acme.head()
+    laptop.run("team", "join", acme.url)
+    laptop.run("track", "~/teams", check=False)
+    laptop.run("sync")
+    acme.push("AGENTS.md", "Unreviewed.\n")
+    desktop.run("pull", check=False)
+    desktop.run("trust", "--yes")
+    assert "team join" in desktop.run("status", check=False).output
+
+    desktop.run("team", "join", "--into", "~/code")
+
+    assert head(desktop, "code/agent") == pinned and desktop.exists("code/api/README.md")
+    assert recorded(desktop) == recorded(laptop)
+    assert "team join" not in desktop.run("status", check=False).output
+    assert "Serves orders" not in laptop.git("log", "-p", "--all").stdout
+
+
+def test_update_shows_the_change_before_it_moves_the_pin(acme, laptop):
+    old = acme.head()
+    laptop.run("team", "join", acme.url)
+    acme.push(".gitattributes", "* -diff\n")
+    acme.push("team.toml", f'[projects.mirror]\nurl = "{acme.server}/api.git"\n')
+    new = acme.push("skills/ci/SKILL.md", "---\nname: ci\nsecrets: [CI_TOKEN]\n---\nRerun the job.\n")
+
+    shown = laptop.run("team", "update", check=False)
+
+    for words in ("+Rerun the job.", "Change team.toml", "New project: mirror", "New credential: CI_TOKEN"):
+        assert words in shown.stdout
+    assert shown.status == 1 and head(laptop) == recorded(laptop)["acme"]["commit"] == old
+
+    laptop.run("team", "update", "--yes")
+    assert head(laptop) == recorded(laptop)["acme"]["commit"] == new
+    assert laptop.exists("teams/acme/mirror/README.md")
+
+    assert "taken back" in laptop.run("team", "update", "--to", old[:10], "--yes").stdout
+    assert head(laptop) == old
+
+
+def test_update_loses_no_edit_ignored_file_or_commit(acme, laptop):
+    old = acme.head()
+    laptop.run("team", "join", acme.url)
+    laptop.write(f"{ROOT}/notes.local.md", "Mine")
+    acme.push(".gitignore", "!notes.local.md\n")
+    new = acme.push("notes.local.md", "Theirs")
+
+    assert "in the way" in laptop.run("team", "update", "--yes", check=False).stderr
+    assert laptop.read(f"{ROOT}/notes.local.md") == "Mine" and recorded(laptop)["acme"]["commit"] == old
+
+    git(laptop, ROOT, "commit", "--no-verify", "--allow-empty", "-m", "Mine")
+    mine = head(laptop)
+    assert "stays on your own commits" in laptop.run("team", "update", "--yes").stderr
+    assert head(laptop) == mine and recorded(laptop)["acme"]["commit"] == new
+
+
+def test_join_uses_the_clones_that_are_there_and_goes_on_past_one_it_cannot_have(acme, laptop):
+    acme.push("team.toml", f'[projects.private]\nurl = "{acme.server}/missing.git"\n')
+    git(laptop, ".", "clone", acme.url, "work/agent")
+    git(laptop, ".", "clone", acme.server / "api.git", "work/api")
+    laptop.write("work/api/README.md", "My edit")
+    laptop.write("work/web/mine.txt", "Not a clone")
+    laptop.write("work/agent/.git/hooks/pre-commit", "# Mine")
+
+    result = laptop.run("team", "join", ".", cwd=laptop.home / "work/agent", check=False)
+
+    assert "could not clone" in result.stderr and "~/work/web is there already" in result.stderr
+    assert recorded(laptop)["acme"]["path"] == "~/work" and result.status == 3
+    assert laptop.read("work/api/README.md") == "My edit"
+    assert laptop.read("work/agent/.git/hooks/pre-commit") == "# Mine"
+
+
+@pytest.mark.parametrize(
+    ("args", "complaint"),
+    [
+        (["{server}/api.git"], "not a team's repo"),
+        (["{server}/nothing.git"], "could not clone"),
+        ([f"https://ada:{TOKEN}@127.0.0.1:1/agent.git"], "holds credentials"),
+        (["{server}/agent.git", "--into", "~/.agents/acme"], "part of your personal harness"),
+        ([], "records no team"),
+    ],
+    ids=range(5),
+)
+def test_a_refused_join_changes_nothing(unchanging_acme, laptop, args, complaint):
+    before = laptop.snapshot()
+
+    result = laptop.run("team", "join", *(a.format(server=unchanging_acme.server) for a in args), check=False)
+
+    assert complaint in result.stderr and TOKEN not in result.output
+    assert laptop.snapshot() == before
+
+
+@pytest.mark.parametrize(
+    ("entry", "complaint"),
+    [
+        ('[projects."../out"]', "names a folder"),
+        ("[projects.Agent]", "already taken"),
+        ('[projects.a]\nurl = "--bare"', "not the address"),
+        ("[projects", "not valid TOML"),
+    ],
+)
+def test_a_wrong_entry_in_team_toml_is_named(machine, entry, complaint):
+    machine.write("agent/team.toml", f'name = "acme"\n{entry}\n')
+
+    assert complaint in machine.run("render", "--root", "agent", check=False).stderr
