@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from agentharness.changes.files import Files
 from agentharness.changes.plan import Plan
-from agentharness.errors import HarnessError
+from agentharness.errors import HarnessError, RefusedError
 from agentharness.guard.scanner import Guard
 from agentharness.home import Home
 from agentharness.text import count, first_few
@@ -58,6 +58,8 @@ def read_batch(home: Home, keys: Sequence[str], limit: int) -> Batch:
     """The given keys, or the head of the queue. A source that fails gives up its place to the next."""
     files = Files()
     state, sources = State.load(home, files), load_sources(home, files)
+    if not (state.sources or state.acks):
+        raise RefusedError("no source has been read yet", "run `agentharness wiki refresh`")
     if unknown := [key for key in keys if not (state.item(key) or key in state.acks)]:
         raise unknown_keys(unknown)
     waiting, batch = list(dict.fromkeys(keys or state.pending())), Batch([], [])

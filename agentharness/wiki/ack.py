@@ -22,27 +22,22 @@ def plan_ack(home: Home, files: Files, keys: Sequence[str], *, skip: bool = Fals
     unknown, taken = [], []
     refused: dict[tuple[str, str], list[str]] = {_UNEXPORTED: [], _UNCITED: [], _STILL_CITED: []}
     for key in dict.fromkeys(keys):
-        item, export, change = state.item(key), exports.get(key), state.change(key)
-        if not (item or export or change):
+        item, export, cited = state.item(key), exports.get(key), key in citing
+        version = export or item
+        if not (version or key in state.acks):
             unknown.append(key)
-        elif not item and (change or key not in citing):
-            if key in citing:
-                refused[_STILL_CITED].append(key)
-            else:
-                state.acks.pop(key, None)
-                taken.append(key)
-        elif item and not change:
-            # Another machine may have compiled a later version than the one exported here.
-            if key in citing:
-                state.acks[key] = Ack(item.hash, skipped=False)
+        elif not (item or cited):
+            state.acks.pop(key, None)
             taken.append(key)
-        elif not (version := export or (item if skip else None)):
+        elif not version:
+            refused[_STILL_CITED].append(key)
+        elif not (export or skip) and state.change(key):
             refused[_UNEXPORTED].append(key)
-        elif key in citing or skip:
-            state.acks[key] = Ack(version.hash, skipped=key not in citing)
-            taken.append(key)
-        else:
+        elif not (cited or skip):
             refused[_UNCITED].append(key)
+        else:
+            state.acks[key] = Ack(version.hash, skipped=not cited)
+            taken.append(key)
     problems = [
         RefusedError(f"{count(len(some), 'key')} refused: {why}", hint, first_few(some))
         for (why, hint), some in refused.items()

@@ -48,7 +48,7 @@ class Document(NamedTuple):
     @property
     def hash(self) -> str:
         """Leaves out the update time, which moves when a file is copied or a post is saved unchanged."""
-        return digest_of(f"{self.title}\n{self.status}\n{self.body}".encode(errors="replace"))
+        return digest_of(f"{self.title}\n{self.status}\n{self.body.rstrip()}".encode(errors="replace"))
 
 
 def digest_of(data: bytes) -> str:

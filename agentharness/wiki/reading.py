@@ -1,6 +1,7 @@
 """One pass over a source, and what it does to the state."""
 
 from collections.abc import Collection
+from contextlib import closing
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
@@ -34,8 +35,9 @@ def read_source(home: Home, source: Source, keep: Collection[str] = ()) -> Readi
     reading, secrets = Reading(source.name, datetime.now(UTC), {}, {}), Secrets({})
     try:
         secrets = Secrets.load(home, source.texts)
-        for document in source.documents(home, secrets):
-            _take(reading, document, secrets, keep)
+        with closing(source.documents(home, secrets)) as documents:
+            for document in documents:
+                _take(reading, document, secrets, keep)
     except OSError as error:
         where = f"{home.show(error.filename)}: " if error.filename else ""
         failure = HarnessError(f"{where}{error.strerror or error}", "check that path, then try again")

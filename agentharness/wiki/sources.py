@@ -1,7 +1,8 @@
 """The sources that harness.toml names, and reading one of them."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Mapping, Sequence
+from contextlib import closing
 from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple
@@ -22,7 +23,7 @@ KINDS = {
 }
 _TIMEOUT_SECONDS = 600
 
-Rows = Iterator[Mapping[str, object]]
+Rows = Generator[Mapping[str, object], None, None]
 
 
 class Source(NamedTuple):
@@ -44,10 +45,13 @@ class Source(NamedTuple):
             raise self.settings.error("timeout", "must be one second or more")
         return seconds
 
-    def documents(self, home: Home, secrets: Secrets) -> Iterator[Document]:
+    def documents(self, home: Home, secrets: Secrets) -> Generator[Document, None, None]:
+        """Close it: that ends the command or the transaction."""
         rows: Callable[[Home, Source, Secrets], Rows]
         rows = import_module(f"agentharness.wiki.kinds.{self.kind}").rows
-        return (Document.of(self.name, row) for row in rows(home, self, secrets))
+        with closing(rows(home, self, secrets)) as stream:
+            for row in stream:
+                yield Document.of(self.name, row)
 
 
 def load_sources(home: Home, files: Files, names: Sequence[str] = ()) -> dict[str, Source]:

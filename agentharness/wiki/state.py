@@ -131,7 +131,7 @@ def summary(changes: Iterable[str]) -> str:
 
 def unknown_keys(keys: list[str]) -> RefusedError:
     hint = "copy the key, such as blog:first-post, from `agentharness wiki queue`"
-    return RefusedError(f"no source holds {count(len(keys), 'key')}", hint, first_few(keys))
+    return RefusedError(f"{count(len(keys), 'key')} refused: in no source", hint, first_few(keys))
 
 
 def merge_state(

@@ -8,7 +8,7 @@ import pytest
 
 from agentharness.home import Home
 from agentharness.operations.backup import last_backup
-from tests.machine import PROGRAMS
+from tests.machine import PROGRAMS, Machine
 
 heavy = pytest.mark.heavy
 
@@ -22,6 +22,8 @@ def disk(laptop, tmp_path):
 
 @heavy
 def test_a_backup_brings_back_the_harness_local_and_the_history(laptop, disk, tmp_path):
+    laptop.run("track", laptop.write(".vimrc", "set number\n"))
+    laptop.run("commit")
     elsewhere = shutil.move(laptop.home / ".agents", tmp_path / "dotfiles")
     (laptop.home / ".agents").symlink_to(elsewhere)
     laptop.write(".agents/local/rules/здесь.md", "Only here.\r\n")
@@ -34,12 +36,16 @@ def test_a_backup_brings_back_the_harness_local_and_the_history(laptop, disk, tm
     assert time.time() - last_backup(Home(laptop.env)) < 120
     assert "backup" in laptop.run("status", check=False).output.lower()
     assert password["RESTIC_PASSWORD"] not in str(laptop.snapshot())
-    laptop.execute("restic", "-r", disk, "restore", "latest", "--target", "restored", env=password)
-    assert laptop.read(f"restored{elsewhere}/local/rules/здесь.md") == "Only here.\r\n"
-    repo = f"--git-dir=restored{laptop.home}/.agent-harness.git"
-    assert laptop.execute("git", repo, "rev-parse", "HEAD").stdout == laptop.git("rev-parse", "HEAD").stdout
-    assert not laptop.exists(f"restored{laptop.home}/.ssh")
     assert laptop.run("backup", "--drill").stdout.endswith("files came back the same.\n")
+
+    new, restored = Machine(tmp_path / "new"), tmp_path / "restored"
+    laptop.execute("restic", "-r", disk, "restore", "latest", "--target", restored, env=password)
+    new.run("bootstrap", "--yes", "--remote", f"{restored}{laptop.home}/.agent-harness.git")
+    new.execute("cp", "-RPp", f"{restored}{elsewhere}/.", ".agents/")
+    assert new.read(".agents/local/rules/здесь.md") == "Only here.\r\n"
+    assert new.read(".vimrc") == "set number\n"
+    assert new.git("rev-parse", "HEAD").stdout == laptop.git("rev-parse", "HEAD").stdout
+    assert not list(restored.rglob(".ssh"))
 
 
 @heavy

@@ -112,12 +112,11 @@ def test_systemd_accepts_the_units(laptop):
     units = sorted((laptop.home / UNITS).glob("agentharness-sync.*"))
     # With an empty /run and no network, the check cannot reach the running systemd.
     sandbox = ("bwrap", "--ro-bind", "/", "/", "--dev", "/dev", "--tmpfs", "/run", "--unshare-net")
+    sandbox += ("--tmpfs", "/tmp", "--ro-bind", laptop.home, laptop.home)
 
     def verify():
         command = ("systemd-analyze", "--user", "verify", *units)
-        return laptop.execute(
-            *sandbox, *command, env={"XDG_RUNTIME_DIR": "/run", "TMPDIR": "/run"}, check=False
-        )
+        return laptop.execute(*sandbox, *command, env={"XDG_RUNTIME_DIR": "/run"}, check=False)
 
     assert verify() == (0, "", "")
     (laptop.home / ".agent-harness.git/agentharness/launcher").unlink()

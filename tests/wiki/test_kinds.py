@@ -1,8 +1,12 @@
 import json
 import os
 import secrets
+import subprocess
 import sys
+import threading
 import time
+from base64 import b64encode
+from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
@@ -69,13 +73,17 @@ def test_a_machine_may_keep_the_folder_elsewhere(machine):
     assert set(items(machine)) == {"docs:a.md"}
 
 
-def test_a_git_source_is_what_was_committed(machine):
+@pytest.fixture
+def site(machine):
     machine.write("site/posts/a.md", "# Committed\n")
     machine.write("site/README.md", "Outside the path.")
     (machine.home / "site/posts/link.md").symlink_to(machine.write("diary.md", "Private."))
     git = ("git", "-C", "site", "-c", "user.name=Test", "-c", "user.email=test@example.com")
     for step in (("init", "-b", "live"), ("add", "."), ("commit", "-m", "Write")):
         machine.execute(*git, *step, env={"GIT_COMMITTER_DATE": "2024-05-06T07:08:09Z"})
+
+
+def test_a_git_source_is_what_was_committed(machine, site):
     machine.write("site/posts/a.md", "# Not committed\n")
     add_source(machine, "site", kind="git", url="~/site", ref="live", path="posts")
     add_source(machine, "wrong", kind="git", url="~/site", ref="gone")
@@ -86,6 +94,37 @@ def test_a_git_source_is_what_was_committed(machine):
         ("site:a.md", "Committed", "2024-05-06T07:08:09Z")
     ]
     assert "source wrong is left as it was: git could not fetch it" in result.stderr
+
+
+class PrivateRepo(BaseHTTPRequestHandler):
+    def do_GET(self):
+        known = self.headers["Authorization"] == f"Basic {b64encode(self.server.login.encode()).decode()}"
+        self.wfile.write(b"HTTP/1.0 200 OK\r\n" if known else b"HTTP/1.0 401 No\r\nWWW-Authenticate: Basic\r\n\r\n")
+        path, _, query = self.path.partition("?")
+        env = self.server.env | {"PATH_INFO": path, "QUERY_STRING": query, "REQUEST_METHOD": self.command}
+        env["CONTENT_TYPE"] = self.headers["Content-Type"] or ""
+        request = self.rfile.read(int(self.headers["Content-Length"] or 0))
+        if known:
+            self.wfile.write(subprocess.check_output(["git", "http-backend"], input=request, env=env))
+
+    do_POST = do_GET  # noqa: N815
+
+
+def test_the_token_of_a_git_source_reaches_no_file_and_no_error(machine, site):
+    machine.write(".gitconfig", "[credential]\nhelper = store\n")
+    token, wrong = f"{secrets.token_hex(8)}/@", secrets.token_hex(8)
+    with HTTPServer(("127.0.0.1", 0), PrivateRepo) as server:
+        server.login = f"ada:{token}"
+        server.env = machine.env | {"GIT_PROJECT_ROOT": str(machine.home), "GIT_HTTP_EXPORT_ALL": "1"}
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        add_source(machine, "site", kind="git", url=f"http://ada:${{PAT}}@127.0.0.1:{server.server_port}/site")
+        refused = machine.run("wiki", "refresh", env={"PAT": wrong}, check=False)
+        machine.run("wiki", "refresh", env={"PAT": token})
+        server.shutdown()
+
+    assert "site:posts/a.md" in items(machine)
+    assert "Authentication failed" in refused.stderr and wrong not in refused.stderr
+    assert token[:16].encode() not in all_bytes(machine)
 
 
 @pytest.mark.parametrize(
@@ -151,6 +190,12 @@ def test_a_command_that_stops_halfway_changes_nothing(machine, script, complaint
     assert result.status and complaint in result.stderr
     assert state_files(machine) == before
     assert time.monotonic() - started < 30
+
+
+def test_a_bad_row_ends_the_command_at_once(machine):
+    add_source(machine, "cms", kind="command", command="echo {}; sleep 60")
+
+    assert machine.spawn("wiki", "refresh", check=False, timeout=30).status == 3
 
 
 def test_a_command_gets_its_credential_and_cannot_leave_it_anywhere(machine):

@@ -100,7 +100,7 @@ def test_ack_refuses_what_was_not_read_or_is_not_cited(machine):
     assert result.status == 1
     assert "cited by no page\n  blog:first" in result.stderr
     assert "not exported on this machine\n  blog:second" in result.stderr
-    assert "no source holds 1 key\n  blog:third" in result.stderr
+    assert "1 key refused: in no source\n  blog:third" in result.stderr
     assert len(pending(machine)) == 2
 
 

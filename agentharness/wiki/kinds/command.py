@@ -21,7 +21,7 @@ from agentharness.wiki.sources import Rows, Source, located
 
 _COMPLAINT_LINES = 8
 _FORMAT_HINT = (
-    'print one object a line, such as {"key": "1", "title": "Hello", "body": "..."}, and nothing else'
+    'print one object a line, such as {"key": "1", "body": "..."}; for an array, pipe it to jq -c ".[]"'
 )
 
 

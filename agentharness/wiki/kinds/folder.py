@@ -41,12 +41,13 @@ def folder_rows(home: Home, folder: Path, settings: Table, updated: datetime | N
     barred = {os.path.realpath(home.path / path.lstrip("/")) for path in DENIED[LOCAL].split()}
     barred.add(os.path.realpath(home.harness / KNOWLEDGE))
     for name, entry in _walk(os.path.realpath(folder), "", barred):
-        wanted = include.match_file(name) if len(include) else name.lower().endswith(_ENDINGS)
+        is_document = name.lower().endswith(_ENDINGS)
+        wanted = include.match_file(name) if len(include) else is_document
         if not wanted or exclude.match_file(name) or why_denied(name) == CREDENTIALS:
             continue
         if entry.stat().st_size > MOST_BYTES:
             raise HarnessError(f"{name} is over {MOST_BYTES >> 20} MB", "list it in the source's `exclude`")
-        if is_binary(data := Path(entry).read_bytes()):
+        if is_binary(data := Path(entry).read_bytes()) and not is_document:
             continue
         text = plain(data)
         note = parse_note(text)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from agentharness.credentials.hiding import Secrets
 from agentharness.errors import HarnessError
-from agentharness.git import Git
+from agentharness.git import Git, without_credentials
 from agentharness.home import Home
 from agentharness.wiki.kinds.folder import folder_rows
 from agentharness.wiki.sources import Rows, Source, located
@@ -27,7 +27,9 @@ def rows(home: Home, source: Source, secrets: Secrets) -> Rows:
         # A clone would write the URL, and any token in it, to a file.
         options = ("--progress", "--depth=1", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules")
         remote = url if ":" in url else str(located(home, url))
-        fetched = git.network("fetch", *options, "--", remote, f"{ref}:refs/source")
+        # So would a credential helper, once the token has worked.
+        no_helper = ("-c", "credential.helper=") if without_credentials(url) != url else ()
+        fetched = git.network(*no_helper, "fetch", *options, "--", remote, f"{ref}:refs/source")
         if fetched.status:
             raise HarnessError(
                 "git could not fetch it",
