@@ -99,7 +99,9 @@ def test_a_git_source_is_what_was_committed(machine, site):
 class PrivateRepo(BaseHTTPRequestHandler):
     def do_GET(self):
         known = self.headers["Authorization"] == f"Basic {b64encode(self.server.login.encode()).decode()}"
-        self.wfile.write(b"HTTP/1.0 200 OK\r\n" if known else b"HTTP/1.0 401 No\r\nWWW-Authenticate: Basic\r\n\r\n")
+        self.wfile.write(
+            b"HTTP/1.0 200 OK\r\n" if known else b"HTTP/1.0 401 No\r\nWWW-Authenticate: Basic\r\n\r\n"
+        )
         path, _, query = self.path.partition("?")
         env = self.server.env | {"PATH_INFO": path, "QUERY_STRING": query, "REQUEST_METHOD": self.command}
         env["CONTENT_TYPE"] = self.headers["Content-Type"] or ""
@@ -117,7 +119,9 @@ def test_the_token_of_a_git_source_reaches_no_file_and_no_error(machine, site):
         server.login = f"ada:{token}"
         server.env = machine.env | {"GIT_PROJECT_ROOT": str(machine.home), "GIT_HTTP_EXPORT_ALL": "1"}
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
-        add_source(machine, "site", kind="git", url=f"http://ada:${{PAT}}@127.0.0.1:{server.server_port}/site")
+        add_source(
+            machine, "site", kind="git", url=f"http://ada:${{PAT}}@127.0.0.1:{server.server_port}/site"
+        )
         refused = machine.run("wiki", "refresh", env={"PAT": wrong}, check=False)
         machine.run("wiki", "refresh", env={"PAT": token})
         server.shutdown()
