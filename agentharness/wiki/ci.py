@@ -97,6 +97,8 @@ def _requirement(install_from: str) -> str:
     pin = install_from.strip().removeprefix("agentharness")
     if not _PINNED.fullmatch(pin) or without_credentials(pin) != pin:
         raise UsageError("the source to install from must be pinned, and hold no password", _PIN_HINT)
+    # Older pips take no URL without a host.
+    pin = pin.replace("git+file:///", "git+file://localhost/")
     return f"agentharness[wiki]{pin}" if pin.startswith("==") else f"agentharness[wiki] @ {pin}"
 
 

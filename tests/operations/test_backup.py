@@ -8,6 +8,7 @@ import pytest
 
 from agentharness.home import Home
 from agentharness.operations.backup import last_backup
+from tests.keyring_rig import real_keyring
 from tests.machine import PROGRAMS, Machine
 
 heavy = pytest.mark.heavy
@@ -46,6 +47,18 @@ def test_a_backup_brings_back_the_harness_local_and_the_history(laptop, disk, tm
     assert new.read(".vimrc") == "set number\n"
     assert new.git("rev-parse", "HEAD").stdout == laptop.git("rev-parse", "HEAD").stdout
     assert not list(restored.rglob(".ssh"))
+
+
+@heavy
+def test_the_password_comes_from_the_keyring(laptop, disk):
+    password = laptop.env.pop("RESTIC_PASSWORD")
+    with real_keyring(laptop):
+        assert "secret set RESTIC_PASSWORD" in laptop.run("backup", "--repo", disk, check=False).stderr
+        laptop.run("secret", "set", "RESTIC_PASSWORD", stdin=password)
+
+        laptop.run("backup", "--repo", disk)
+
+    laptop.execute("restic", "-r", disk, "cat", "config", env={"RESTIC_PASSWORD": password})
 
 
 @heavy

@@ -2,6 +2,7 @@
 
 import re
 import shutil
+import sys
 import tempfile
 from pathlib import Path
 
@@ -34,7 +35,7 @@ def run_job(remote, secrets, *, meanwhile=lambda: None, env=None, install=False)
     paths = runner.write("temp/paths", "")
     runner.env |= {"RUNNER_TEMP": str(paths.parent), "GITHUB_PATH": str(paths)} | (env or {})
     if install:
-        runner.env["PATH"] = "/usr/local/bin:/usr/bin:/bin"
+        runner.env["PATH"] = f"{Path(sys.executable).resolve().parent}:/usr/local/bin:/usr/bin:/bin"
     _checkout, installation, refresh = yaml.safe_load(runner.read(f"work/{WORKFLOW}"))["jobs"]["refresh"][
         "steps"
     ]
