@@ -1,13 +1,13 @@
 """`mcp add`, `mcp remove` and `mcp list`."""
 
 import re
-import shlex
 from typing import Any
 
 import click
 
 from agentharness.changes.files import Files
 from agentharness.cli.app import App, reports, writes
+from agentharness.guard.scanner import Guard
 from agentharness.harness.servers import load_servers
 from agentharness.operations.mcp import plan_add_server, plan_remove_server
 
@@ -79,8 +79,12 @@ def list_servers(app: App) -> None:
     """Show the harness's servers."""
     app.home.require_harness()
     rows, lines = [], []
-    for name, server in load_servers(app.home, Files()).items():
-        target = server.url or shlex.join([server.command, *server.args])
+    files = Files()
+    guard = Guard.load(app.home, files)
+    for name, server in load_servers(app.home, files).items():
+        target = server.url or " ".join([server.command, *server.args])
+        for finding in guard.scan("server", target.encode()):
+            target = target.replace(finding.value, "…")
         limits = {"secrets": server.secrets, **server.scope._asdict()}
         rows.append({"name": name, "transport": server.transport, "target": target, **limits})
         notes = "".join(f"  [{key}: {', '.join(names)}]" for key, names in limits.items() if names)

@@ -6,13 +6,16 @@ from typing import Any
 from agentharness.changes.files import Files
 from agentharness.changes.plan import Plan
 from agentharness.config import Config, edit_toml
-from agentharness.errors import RefusedError
+from agentharness.errors import RefusedError, UsageError
 from agentharness.home import Home
 from agentharness.operations.render import and_render
-from agentharness.tools.catalog import load_tools
+from agentharness.tools.catalog import load_tools, tool_names, unknown_tool
 
 
 def plan_add_tools(home: Home, files: Files, names: Sequence[str], *, local: bool = False) -> Plan:
+    known = tool_names(home, files)
+    for error in (unknown_tool(name, known) for name in names if name not in known):
+        raise UsageError(error.message, error.hint)
     tools = load_tools(home, files, names)
     plan = _plan_choice(home, files, local, lambda chosen: list(dict.fromkeys([*chosen, *names])))
     plan.notes += [

@@ -8,6 +8,7 @@ from typing import Any
 from agentharness.harness.commands import Command
 from agentharness.harness.servers import REFERENCE, Server
 from agentharness.home import LAUNCHER
+from agentharness.render.configs.values import value_at
 from agentharness.tools.tool import Layout, Mcp
 
 # What some tool would expand or run, and the `~` that none does.
@@ -25,8 +26,11 @@ def server_entry(server: Server, mcp: Mcp, tool: str) -> dict[str, Any]:
         raise InexpressibleError(f"it has no {server.transport} transport")
     shape = mcp.shapes[server.transport][0]
     slots = _stdio_slots(server, mcp, shape) if server.command else _http_slots(server, mcp, shape)
+    slots["{name}"] = server.name
     entry = {key: slots.get(slot) if _is_slot(slot) else slot for key, slot in shape.items()}
-    entry = {key: value for key, value in entry.items() if value or not _is_slot(shape[key])}
+    entry = {
+        key: value for key, value in entry.items() if value or not _is_slot(shape[key]) or key in mcp.required
+    }
     # Through JSON, as the ledger will hold it.
     return dict(json.loads(json.dumps(entry | server.extra.get(tool, {}), default=str)))
 
@@ -75,17 +79,17 @@ def server_table(entry: dict[str, Any], mcp: Mcp, tool: str) -> dict[str, Any] |
     return {key: value for key, value in table.items() if value}
 
 
-def command_text(command: Command, layout: Layout) -> str:
+def command_text(command: Command, layout: Layout, tool: str) -> str:
     """The file for a command, a subagent, or a skill that stands in for a command."""
     given = {key: command.fields.get(key.lower()) for key in layout.fields}
     ours = {"name": command.name, "description": command.description[:1024]}
     fields = {key: ours.get(key, value) for key, value in given.items()} | layout.constants
+    if isinstance(extra := value_at(command.fields, ("extra", tool)), dict):
+        fields |= extra
     body = command.text.replace("$ARGUMENTS", layout.arguments) + "\n"
     if layout.path.suffix == ".toml":
-        return "".join(
-            f"{key} = {_quoted(v)}\n" for key, v in (fields | {layout.body: body}).items() if v is not None
-        )
-    header = "".join(f"{key}: {_quoted(value)}\n" for key, value in fields.items() if value is not None)
+        return "".join(f"{pair}\n" for pair in _toml_pairs(fields | {layout.body: body}))
+    header = "".join(f"{_key(key)}: {_quoted(value)}\n" for key, value in fields.items() if value is not None)
     return f"---\n{header}---\n{body}" if header else body
 
 
@@ -141,6 +145,19 @@ def _in_our_words(value: Any, mcp: Mcp) -> Any:
 
 def _is_slot(value: Any) -> bool:
     return isinstance(value, str) and value.startswith("{") and value.endswith("}")
+
+
+def _toml_pairs(table: dict[str, Any]) -> list[str]:
+    def written(value: Any) -> str:
+        if isinstance(value, dict):
+            return f"{{ {', '.join(_toml_pairs(value))} }}"
+        return f"[{', '.join(map(written, value))}]" if isinstance(value, list) else _quoted(value)
+
+    return [f"{_key(key)} = {written(value)}" for key, value in table.items() if value is not None]
+
+
+def _key(key: object) -> str:
+    return str(key) if re.fullmatch(r"[\w-]+", str(key), re.ASCII) else _quoted(str(key))
 
 
 def _quoted(value: Any) -> str:

@@ -187,7 +187,7 @@ class _Fitting:
         )
         flows = [flow for flow in self.drafter.workflows if all(map(flow.scope.has_tool, names))]
         away = {rule.path for rule in routed}
-        return self.drafter.fill(
+        text = self.drafter.fill(
             tool=names[0] if len(names) == 1 else "",
             tools=names,
             hooked=hooked,
@@ -197,6 +197,8 @@ class _Fitting:
             projects=self._listing(self.drafter.projects),
             workflows=self._listing([(flow.path, flow.description) for flow in flows]),
         )
+        # Again as a whole: a stray backtick in one rule turns the next one's code into prose.
+        return self._reworded(text)
 
     def _lines(self, entries: list[tuple[str, str]]) -> list[str]:
         lines = []
@@ -218,8 +220,8 @@ class _Fitting:
     def _reworded(self, text: str) -> str:
         for form in self.forms:
             text = _substituted(form.rewrite, text)
-            if form.rewrite_prose:
-                text = inline.in_prose(text, partial(_substituted, form.rewrite_prose))
+            # Code as Gemini sees it: between backticks, on however many lines, and not between tildes.
+            text = re.sub(r"(?s)(`+).*?\1|[^`]+", partial(_unless_code, form.rewrite_prose), text)
         return text
 
     def _rejected(self, text: str) -> str | None:
@@ -238,6 +240,10 @@ def _substituted(pairs: list[list[str]], text: str) -> str:
     for pattern, replacement in pairs:
         text = re.sub(pattern, replacement, text)
     return text
+
+
+def _unless_code(pairs: list[list[str]], found: re.Match[str]) -> str:
+    return found[0] if found[1] else _substituted(pairs, found[0])
 
 
 def _headed(rule: Rule) -> str:

@@ -54,7 +54,7 @@ class ToolSurvey:
             if twice := ours & _long_lines(text):
                 where = f"{self.home.show(path)}{' outside the block' * (path == form.path)}"
                 text = f"it loads {count(len(twice), 'line')} twice, from the block and from {where}"
-                self._wrong(text, "delete that copy, or the line that imports it")
+                self._wrong(text, "delete that copy, or stop the tool from loading it")
 
     def look_at_skills(self) -> None:
         way = self.tool.skills

@@ -104,7 +104,7 @@ class Wanted:
             for key in lost:
                 lost[key] += [command.path] if command.fields.get(key) else []
             path = pattern.replace("{name}", command.name)
-            yield Output(tool.name, feature, "file", path, (), command_text(command, layout))
+            yield Output(tool.name, feature, "file", path, (), command_text(command, layout, tool.name))
         for key in filter(lost.get, lost):
             yield Remark(tool.name, f"it gets {some(lost[key], 3)} without `{key}`", "", False)
 
@@ -135,8 +135,12 @@ class Wanted:
 
     def _grants(self, tool: Tool) -> Wishes:
         grants = [setting for setting in tool.settings if setting.purpose == "grant"]
-        if tool.read_hint:
-            yield Remark(tool.name, "it asks before it reads the harness", tool.read_hint, False)
+        if any(tool.caveat):
+            yield Remark(tool.name, *tool.caveat, wrong=False)
+        if not tool.dispatcher:
+            yield Remark(
+                tool.name, "it has no dispatcher, so it gets no rules", "name one in its tool file", False
+            )
         if grants and self.switches.grants:
             yield from self._settings(tool, "grant")
             text = (

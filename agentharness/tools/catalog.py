@@ -10,7 +10,7 @@ from agentharness.changes.files import Files
 from agentharness.config import Config, Table
 from agentharness.errors import HarnessError
 from agentharness.home import Home
-from agentharness.tools.tool import Tool, ToolReader, check_patterns
+from agentharness.tools.tool import Tool, ToolReader, check_users_file
 
 BUILTIN = Path(__file__).with_name("builtin")
 
@@ -82,7 +82,7 @@ def _merged(home: Home, files: Files, known: dict[str, list[Path]], name: str) -
     for path in known[name]:
         table = Table.load(home, files, path)
         if path.parent != BUILTIN:
-            check_patterns(table)
+            check_users_file(table)
         if like := table.get("like", ""):
             if not files.kind(BUILTIN / f"{like}.toml"):
                 raise table.error("like", "must name a built-in tool; `agentharness tool list` shows them")

@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,6 +12,20 @@ from agentharness.home import LAUNCHER, Home
 
 PURPOSES = ("grant", "hook", "skills", "mcp")
 TRANSPORTS = ("stdio", "http", "sse")
+_KEYS = (
+    *(
+        "title",
+        "command",
+        "verified",
+        "like",
+        "folder",
+        "folder_on_macos",
+        "moved_by",
+        "caveat",
+        "caveat_fix",
+    ),
+    *("dispatcher", "skills", "mcp", "commands", "subagents", "settings", "adopt"),
+)
 _CONFIG_ENDINGS = (".json", ".jsonc", ".toml", ".yaml", ".yml")
 
 
@@ -50,6 +65,8 @@ class Mcp(NamedTuple):
     reference: str
     # Variables that a stdio server gets only if its entry asks for them. None if it gets them all.
     withholds: tuple[str, ...] | None
+    # Keys that are written even when they are empty.
+    required: tuple[str, ...]
 
 
 class Layout(NamedTuple):
@@ -81,8 +98,8 @@ class Tool(NamedTuple):
     command: str
     folder: Path
     moved: bool
-    # What lets it read the harness, if a person has to do it.
-    read_hint: str
+    # What render cannot arrange for this tool, and what the user can do about it.
+    caveat: tuple[str, str]
     dispatcher: Dispatcher | None
     skills: Skills
     mcp: Mcp | None
@@ -99,6 +116,7 @@ class ToolReader:
     def __init__(self, home: Home, files: Files, name: str, table: Table, remembered: str) -> None:
         self.home, self.files, self.name, self.table = home, files, name, table
         usual = table.get("folder", "")
+        usual = table.get("folder_on_macos", usual) if sys.platform == "darwin" else usual
         if not usual.startswith(("~/", "/")):
             raise table.error("folder", 'must name the tool\'s own folder, such as "~/.mytool"')
         moved_by = table.table("moved_by")
@@ -119,7 +137,7 @@ class ToolReader:
             table.get("command", ""),
             self.folder,
             self.moved,
-            table.get("read_hint", ""),
+            (table.get("caveat", ""), table.get("caveat_fix", "")),
             self._dispatcher(self._section("dispatcher")),
             self._skills(self._section("skills")),
             self._mcp(self._section("mcp")),
@@ -198,7 +216,12 @@ class ToolReader:
         table = table._replace(values={"key": "mcpServers"} | table.values)
         withholds = table.strings("withholds") if "withholds" in table.values else None
         return Mcp(
-            self._config_path(table), table.strings("key"), shapes, table.get("reference", ""), withholds
+            self._config_path(table),
+            table.strings("key"),
+            shapes,
+            table.get("reference", ""),
+            withholds,
+            table.strings("required"),
         )
 
     def _layout(self, table: Table) -> Layout | None:
@@ -234,8 +257,11 @@ class ToolReader:
         return value.replace("{brief}", brief) if isinstance(value, str) else value
 
 
-def check_patterns(table: Table) -> None:
-    """For the user's files only: compiling the patterns of ours would slow every start."""
+def check_users_file(table: Table) -> None:
+    """Not for ours: compiling their patterns would slow every start."""
+    for key in table.values:
+        if key not in _KEYS:
+            raise table.error(key, f"is not one of {', '.join(_KEYS)}")
     if not isinstance(table.values.get("dispatcher"), dict):
         return
     section = table.table("dispatcher")

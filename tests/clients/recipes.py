@@ -1,7 +1,7 @@
 """How to start each real client once, against a mock model.
 
 A recipe takes the folder that tests/programs/clients.sh filled, the mock's URL, a scratch folder and
-the prompt. It gives the command and its variables, so the home under test needs no provider settings.
+the prompt. It gives the command and its variables.
 """
 
 import json
@@ -39,18 +39,12 @@ def codex(root, url, scratch, prompt):
 
 
 def gemini(root, url, scratch, prompt):
-    # It takes the way to sign in only from settings, and hides the tools that it would have to ask about.
-    settings = {
-        "security": {"auth": {"selectedType": "gemini-api-key"}},
-        "privacy": {"usageStatisticsEnabled": False},
-    }
-    (scratch / "system.json").write_text(json.dumps(settings))
+    # Headless, it hides the tools that it would have to ask about.
     program = _find(root, "gemini/node_modules/.bin/gemini")
     return [program, "-m", "gemini-2.5-pro", "--allowed-tools", "mcp_*", "-p", prompt], {
         "GOOGLE_GEMINI_BASE_URL": url,
         "GEMINI_API_KEY": KEY,
         "GEMINI_CLI_TRUST_WORKSPACE": "true",
-        "GEMINI_CLI_SYSTEM_SETTINGS_PATH": str(scratch / "system.json"),
     }
 
 
@@ -109,7 +103,66 @@ def copilot(root, url, scratch, prompt):
     }
 
 
-RECIPES = {recipe.__name__: recipe for recipe in (claude, codex, gemini, opencode, pi, hermes, qwen, copilot)}
+def cline(root, url, scratch, prompt):
+    program = _find(root, "cline/node_modules/@cline/cli-linux-*/bin/cline")
+    script = f'"$0" auth -p openai-compatible -k {KEY} -m mock-model -b {url}/v1 && exec "$0" "$@"'
+    return ["sh", "-c", script, program, "--act", "--auto-approve", "true", prompt], {}
+
+
+def droid(root, url, scratch, prompt):
+    program = _find(root, "droid/node_modules/@factory/cli-linux-*/bin/droid")
+    return [program, "exec", "-m", "custom:mock-model", prompt], {}
+
+
+def openclaw(root, url, scratch, prompt):
+    program = _find(root, "openclaw/node_modules/.bin/openclaw")
+    return [program, "agent", "--local", "--agent", "main", "--model", "mock/mock-model", "-m", prompt], {}
+
+
+_ALL = (claude, codex, gemini, opencode, pi, hermes, qwen, copilot, cline, droid, openclaw)
+RECIPES = {recipe.__name__: recipe for recipe in _ALL}
+
+
+def provider_settings(client, url):
+    """For the clients that take their model only from a file of the home: that file, and keys for it."""
+    model = {"id": "mock-model", "name": "mock"}
+    return {
+        "gemini": (
+            ".gemini/settings.json",
+            {
+                "security": {"auth": {"selectedType": "gemini-api-key"}},
+                "privacy": {"usageStatisticsEnabled": False},
+            },
+        ),
+        "droid": (
+            ".factory/settings.json",
+            {
+                "customModels": [
+                    {
+                        "model": "mock-model",
+                        "baseUrl": f"{url}/v1",
+                        "apiKey": KEY,
+                        "provider": "generic-chat-completion-api",
+                    }
+                ]
+            },
+        ),
+        "openclaw": (
+            ".openclaw/openclaw.json",
+            {
+                "models": {
+                    "providers": {
+                        "mock": {
+                            "baseUrl": f"{url}/v1",
+                            "apiKey": KEY,
+                            "api": "openai-completions",
+                            "models": [model],
+                        }
+                    }
+                }
+            },
+        ),
+    }.get(client)
 
 
 def read_call(client, path):
@@ -124,4 +177,7 @@ def read_call(client, path):
         "hermes": ("read_file", {"path": path}),
         "qwen": ("read_file", {"file_path": path}),
         "copilot": ("view", {"path": path}),
+        "cline": ("read_files", {"files": [{"path": path}]}),
+        "droid": ("Read", {"file_path": path}),
+        "openclaw": ("read", {"path": path}),
     }[client]

@@ -13,14 +13,16 @@ import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
+from agentharness.render.configs.config_file import ConfigFile
 from tests.clients.mock_model import MockModel
-from tests.clients.recipes import RECIPES
+from tests.clients.recipes import RECIPES, provider_settings
 from tests.machine import CHECKOUT, PROGRAMS
 
 CLIENTS = PROGRAMS / "clients"
 # Always free, as each run has a network of its own.
 PORT = 8399
-HTTP_MCP = f"http://127.0.0.1:{PORT}/mcp"
+URL = f"http://127.0.0.1:{PORT}"
+HTTP_MCP = f"{URL}/mcp"
 STDIO_MCP = Path(__file__).with_name("mcp_server.py")
 
 
@@ -43,12 +45,14 @@ class Conversation(NamedTuple):
 
 def converse(machine, client, *script, prompt="hello", cwd=None, env=None, args=(), timeout=240):
     """Start the client once. `script` is what the model does: see `MockModel` and `recipes.read_call`."""
+    if settings := provider_settings(client, URL):
+        _add_keys(machine, *settings)
     with tempfile.TemporaryDirectory(prefix="client-", ignore_cleanup_errors=True) as name:
         scratch = Path(name)
         for folder in ("project", "tmp"):
             (scratch / folder).mkdir()
         cwd = str(cwd or scratch / "project")
-        command, wiring = RECIPES[client](CLIENTS, f"http://127.0.0.1:{PORT}", scratch, prompt)
+        command, wiring = RECIPES[client](CLIENTS, URL, scratch, prompt)
         path = f"{CLIENTS}/node/bin:{machine.env['PATH']}"
         basics = {"PATH": path, "PWD": cwd, "TMPDIR": f"{scratch}/tmp", "SHELL": "/bin/bash", "TERM": "dumb"}
         job = {
@@ -65,6 +69,13 @@ def converse(machine, client, *script, prompt="hello", cwd=None, env=None, args=
     conversation = Conversation(*outcome.json)
     assert conversation.bodies, f"{client} sent nothing to the model:\n{conversation.log}"
     return conversation
+
+
+def _add_keys(machine, path, keys):
+    config = ConfigFile(machine.read(path).encode() if machine.exists(path) else None, path)
+    for key, value in keys.items():
+        config.put((key,), value)
+    machine.write(path, config.data())
 
 
 def _text(value):

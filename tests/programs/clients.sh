@@ -20,6 +20,9 @@ from_npm opencode opencode-ai
 from_npm pi @earendil-works/pi-coding-agent
 from_npm qwen @qwen-code/qwen-code
 from_npm copilot @github/copilot
+from_npm cline cline
+from_npm droid droid
+from_npm openclaw openclaw
 
 if ! ls -d "$clients"/hermes/lib/*/site-packages/hermes_agent-"$(version hermes)".dist-info >/dev/null 2>&1; then
     python3 -m venv "$clients/hermes"

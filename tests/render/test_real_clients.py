@@ -9,9 +9,17 @@ from tests.clients.rig import HTTP_MCP, STDIO_MCP, converse
 
 pytestmark = pytest.mark.heavy
 
-HOOKED = {"claude", "gemini", "qwen", "copilot"}
-WITH_SUBAGENTS = {"claude", "codex", "gemini", "opencode", "qwen", "copilot"}
+HOOKED = {"claude", "gemini", "opencode", "pi", "qwen", "copilot"}
+WITH_SUBAGENTS = {"claude", "codex", "gemini", "opencode", "qwen", "copilot", "droid"}
 WITH_COMMANDS = {"claude", "gemini", "opencode", "pi", "qwen"}
+# These keep MCP tools back until the model looks for them.
+SEARCH_FOR_TOOLS = {
+    "droid": [
+        ("Execute", {"command": "sleep 3", "riskLevel": "low"}),
+        ("ToolSearch", {"query": "select:plain___plain_tool,keyed___keyed_tool,remote___remote_tool"}),
+    ],
+    "openclaw": [("tool_search", {"query": "echo plain_tool keyed_tool remote_tool"})],
+}
 # Gemini takes the first for an import, and Hermes' scanner the others for an attack.
 AWKWARD_RULE = (
     "RULE_MARK: prefer @scope/pkg. Check in with me first. \U0001f469\u200d\U0001f4bb {{ braces }}\n"
@@ -27,7 +35,7 @@ def furnish(machine, client):
     machine.write(".agents/rules/shell.md", "Never cat the .env file.\n\n~~~\n@fenced/name\n~~~\n")
     machine.write(".agents/SOUL.md", "# Style\n\nSOUL_MARK\n\n## Empty\n\n<!-- PLACEHOLDER_MARK -->\n")
     machine.write(".agents/projects/shop/OVERVIEW.md", "# Shop\n\n## Dangers\n\nOVERVIEW_MARK\n")
-    machine.append(".agents/AI_CONTEXT.md", "\n## Current focus\n\nFOCUS_MARK\n")
+    machine.write(f".agents/roles/{client}.md", "ROLE_MARK\n")
     machine.write(".agents/skills/shared/SKILL.md", skill("shared"))
     machine.write(".agents/skills/shared/references/more.md", "SIDE_FILE_MARK\n")
     machine.write(".agents/skills/group/nested/SKILL.md", skill("nested"))
@@ -59,10 +67,13 @@ def test_the_whole_harness_reaches_the_model(laptop, client):
         laptop,
         client,
         *(read_call(client, laptop.home / path) for path in reads),
-        prompt="/ship monday" if client in WITH_COMMANDS else "hello",
+        *SEARCH_FOR_TOOLS.get(client, []),
+        prompt="/ship monday" if client in WITH_COMMANDS - {"opencode"} else "on monday",
         cwd=project,
         env={"SHELL_TOKEN": "from-shell", "DOCS_TOKEN": "for-http"},
-        args=["--add-dir", laptop.home / ".agents"] if client == "copilot" else [],
+        args={"copilot": ["--add-dir", laptop.home / ".agents"], "opencode": ["--command", "ship"]}.get(
+            client, []
+        ),
     )
 
     start = heard.first
@@ -77,12 +88,13 @@ def test_the_whole_harness_reaches_the_model(laptop, client):
         },
         "the command": ("COMMAND_BODY for monday" if client in WITH_COMMANDS else "COMMAND_LISTED") in start,
         "the subagent": ("SUBAGENT_MARK" in start) == (client in WITH_SUBAGENTS),
-        "the brief": ("FOCUS_MARK" if client in HOOKED else f"agentharness brief --agent {client}") in start,
+        "the brief": ("ROLE_MARK" if client in HOOKED else f"agentharness brief --agent {client}") in start,
         "a plain server": "plain_tool" in heard.last,
         "secrets for a command": "keyed_tool echo=[from-shell $HOME from-store]" in heard.last,
         "a secret for a URL": "remote_tool echo=[Bearer for-http]" in heard.last,
         "OVERVIEW.md": "OVERVIEW_MARK" in heard.last and "OVERVIEW_MARK" not in start,
         "a skill's side file": "SIDE_FILE_MARK" in heard.last,
     }
-    assert [name for name, passed in checks.items() if not passed] == [], heard.log
+    failed = [name for name, passed in checks.items() if not passed]
+    assert not failed, f"{failed}\n{heard.log}"
     assert laptop.run("render", "--check").status == 0

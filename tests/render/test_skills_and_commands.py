@@ -184,3 +184,13 @@ def test_an_edited_command_is_neither_replaced_nor_removed_unasked(home):
     prompt.unlink()
     assert "It was changed, so it stays" in home.run("render").stderr
     assert home.exists(".claude/commands/a.md") and not home.exists(".codex/skills")
+
+
+def test_keys_for_one_tool_go_under_extra(home):
+    extra = "extra:\n  claude: {permissionMode: plan}\n  codex: {mcp_servers: {a.b: {args: [x]}}}"
+    home.write(".agents/subagents/critic.md", f"---\n{extra}\n---\nFind faults.")
+
+    home.run("render")
+
+    assert 'permissionMode: "plan"' in home.read(".claude/agents/critic.md")
+    assert tomllib.loads(home.read(".codex/agents/critic.toml"))["mcp_servers"] == {"a.b": {"args": ["x"]}}

@@ -36,9 +36,7 @@ def _edit(lines: list[str], node: Any, key: Key, values: Any) -> None:
     """Goes down the block mappings as far as the key leads, and writes the entry there again."""
     if isinstance(node, yaml.CollectionNode) and node.flow_style:
         start, end = node.start_mark, node.end_mark
-        flow = yaml.safe_dump(
-            values, default_flow_style=True, sort_keys=False, allow_unicode=True, width=_WIDTH
-        )
+        flow = yaml.safe_dump(values, default_flow_style=True, sort_keys=False, width=_WIDTH)
         old = lines[start.line : end.line + 1]
         if len(old) > 1 and any(re.search(r"(^|\s)#", line) for line in old[:-1]):
             raise ValueError("the comments would be lost")
@@ -71,7 +69,7 @@ def _edit(lines: list[str], node: Any, key: Key, values: Any) -> None:
 
 
 def _entry(name: str | int, value: Any, column: int) -> list[str]:
-    text = yaml.safe_dump({name: value}, sort_keys=False, allow_unicode=True, width=_WIDTH)
+    text = yaml.safe_dump({name: value}, sort_keys=False, width=_WIDTH)
     # An emptied table goes back to the bare key that it most likely was.
     text = text.replace(": {}\n", ":\n") if value == {} else text
     return [" " * column + line for line in re.findall(r".*\n", text)]
