@@ -11,7 +11,6 @@ from agentharness.operations.render import plan_render
 from agentharness.repo.draft import Draft, draft_commit
 from agentharness.repo.message import signed, summary_of
 from agentharness.repo.store import Repo
-from agentharness.repo.sync_record import Standing
 from agentharness.repo.tree import lost_files
 from agentharness.repo.upkeep import plan_upkeep
 from agentharness.text import count, first_few
@@ -39,7 +38,8 @@ def plan_commit(
     if not allow_deletions and (lost := lost_files(kept, draft.tree)):
         raise MassDeletionError(lost)
     rendered.done.clear()
-    plan = rendered + Plan(plan_upkeep(home, files, draft.scope.allowlist), notes=left_out_notes(draft))
+    records = [*plan_upkeep(home, files, draft.scope.allowlist), draft.standing.save(home, files)]
+    plan = rendered + Plan(records, notes=left_out_notes(draft))
     if not (changes := draft.changes):
         return plan + Plan(done=["Nothing to commit."])
     text = message.strip() or summary_of(changes)
@@ -55,14 +55,11 @@ def plan_recording(repo: Repo, files: Files, draft: Draft, parents: Sequence[str
         findings += guard.scan(path, repo.read(draft.tree[path]))
     if findings:
         raise SecretsFoundError("commit", findings)
-    standing = Standing.load(repo.home, files)
-    # Were the path tracked again later, an old entry here would read as its deletion.
-    behind = {path: entry for path, entry in standing.behind.items() if path not in draft.untracked}
     description = f"commit {count(len(draft.changes), 'file')}: {message.splitlines()[0]}"
     move = MoveRef(
         description, repo.head, lambda: repo.commit(draft.tree, parents, message), unread=draft.unread
     )
-    return Plan([standing._replace(behind=behind).save(repo.home, files), move])
+    return Plan([move])
 
 
 def require_config(home: Home, files: Files) -> None:

@@ -1,13 +1,14 @@
 """Merges what was last fetched, then renders, as one operation."""
 
 from collections.abc import Callable, Mapping
-from functools import partial
+from functools import cached_property
+from pathlib import Path
 
 from agentharness.changes.files import Files
 from agentharness.changes.plan import Plan
 from agentharness.errors import HarnessError, RefusedError
 from agentharness.home import HARNESS, SKELETON, Home
-from agentharness.operations.render import plan_render
+from agentharness.operations.render import plan_render, plan_unrender
 from agentharness.repo.pull import Pull, Pulled
 from agentharness.repo.store import Repo
 from agentharness.repo.sync_record import Standing
@@ -50,7 +51,7 @@ def start_pull(
     if theirs != head and CONFIG not in repo.tree(theirs) and repo.merge_base(head, theirs) != theirs:
         config = repo.read(repo.tree(head).get(CONFIG)) or (SKELETON / "agents/harness.toml").read_bytes()
         theirs = with_config(repo, theirs, config, dispatcher_names(repo.home, files))
-    return Pull(repo, files, amend(Standing.load(repo.home, files)), theirs, partial(_merge_wiki_state, repo))
+    return Pull(repo, files, amend(Standing.load(repo.home, files)), theirs, _Features(repo, files))
 
 
 def plan_landing(repo: Repo, files: Files, pulled: Pulled) -> Plan:
@@ -88,15 +89,28 @@ def dispatcher_names(home: Home, files: Files) -> set[str]:
     return {home.show(path).removeprefix("~/") for path in dispatcher_paths(home, files).values()}
 
 
-def _merge_wiki_state(repo: Repo, *trees: Tree) -> dict[str, Entry | None]:
-    folder = f"{HARNESS}/{STATE}/"
-    base, mine, theirs = (
-        {path.removeprefix(folder): entry for path, entry in tree.items() if path.startswith(folder)}
-        for tree in trees
-    )
-    if base in (mine, theirs):
-        return {}
-    from agentharness.wiki.state import merge_state
+class _Features:
+    def __init__(self, repo: Repo, files: Files) -> None:
+        self.repo, self.files = repo, files
 
-    merged = merge_state(*({name: repo.read(e) for name, e in side.items()} for side in (base, mine, theirs)))
-    return {folder + name: None if data is None else repo.hold(data) for name, data in merged.items()}
+    def merge_own_files(self, base: Tree, mine: Tree, theirs: Tree) -> dict[str, Entry | None]:
+        folder = f"{HARNESS}/{STATE}/"
+        sides = [
+            {path.removeprefix(folder): entry for path, entry in tree.items() if path.startswith(folder)}
+            for tree in (base, mine, theirs)
+        ]
+        if sides[0] in sides[1:]:
+            return {}
+        from agentharness.wiki.state import merge_state
+
+        merged = merge_state(*({name: self.repo.read(e) for name, e in side.items()} for side in sides))
+        return {
+            folder + name: None if data is None else self.repo.hold(data) for name, data in merged.items()
+        }
+
+    def is_only_rendered(self, path: str) -> bool:
+        return self.files.real(self.repo.home.path / path) in self._removed_by_eject
+
+    @cached_property
+    def _removed_by_eject(self) -> set[Path]:
+        return {edit.path for edit in plan_unrender(self.repo.home, self.files).edits if not edit.after}

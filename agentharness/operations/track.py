@@ -10,6 +10,7 @@ from agentharness.changes.plan import Plan
 from agentharness.config import Config, Table, edit_toml
 from agentharness.errors import RefusedError
 from agentharness.home import HARNESS, Home
+from agentharness.repo.draft import draft_commit
 from agentharness.repo.snapshot import OWN_REPO, TOO_LARGE, Scope
 from agentharness.repo.store import Repo
 from agentharness.repo.upkeep import plan_upkeep
@@ -19,12 +20,12 @@ _NEXT = "Next: `agentharness sync`"
 
 
 def plan_track(home: Home, files: Files, path: str) -> Plan:
-    Repo.open(home)
+    repo = Repo.open(home)
     scope = Scope.of(Config.load(home, files))
     if path in scope.skipped:
-        return _listing(
-            home, files, home.local_config, "skip", path, False, f"~/{path} is synced here again. {_NEXT}"
-        )
+        noted = draft_commit(repo, files, repo.head).standing.save(home, files)
+        done = [f"~/{path} is synced here again. {_NEXT}"]
+        return _listing(home, files, home.local_config, "skip", path, False) + Plan([noted], done=done)
     _check_trackable(home, files, path)
     plan = (
         _listing(home, files, home.config, "frozen", path, False)

@@ -20,6 +20,8 @@ class Draft(NamedTuple):
     unread: tuple[str, ...]
     # Deleted from the tree only because they left the allowlist.
     untracked: set[str]
+    # To be saved with the commit.
+    standing: Standing
 
     @property
     def changes(self) -> dict[str, str]:
@@ -29,7 +31,8 @@ class Draft(NamedTuple):
 
 def draft_commit(repo: Repo, files: Files, parent: str | None) -> Draft:
     scope = Scope.of(Config.load(repo.home, files))
-    committed, behind = repo.tree(parent), Standing.load(repo.home, files).behind
+    committed, standing = repo.tree(parent), Standing.load(repo.home, files)
+    behind = standing.behind
     snapshot = take_snapshot(repo, files, scope, committed)
     # What we did not read, we carry over: it is not gone, only not here.
     unread = (*scope.left_alone, *behind, *snapshot.left_out)
@@ -48,6 +51,11 @@ def draft_commit(repo: Repo, files: Files, parent: str | None) -> Draft:
         ):
             left_out[path] = "its name clashes with a file that is in the repo but not on this machine"
             del tree[path]
-    return Draft(
-        scope, committed, tree, left_out, (*scope.linked_roots(repo.home, files), *carried), untracked
-    )
+    # A skipped file that is not here must arrive once the skip ends, not count as deleted.
+    absent = [p for p in carried if is_within(p, scope.skipped) and not files.kind(repo.home.path / p)]
+    # And were a path tracked again later, an old entry for it would read as its deletion.
+    behind = {
+        path: entry for path, entry in (behind | dict.fromkeys(absent)).items() if path not in untracked
+    }
+    unread = (*scope.linked_roots(repo.home, files), *carried)
+    return Draft(scope, committed, tree, left_out, unread, untracked, standing._replace(behind=behind))

@@ -1,7 +1,6 @@
 """Merges another commit into the branch, and the branch into the live files."""
 
-from collections.abc import Callable
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from agentharness.allowlist import Allowlist, home_paths, is_within
 from agentharness.changes.files import Files
@@ -18,8 +17,15 @@ from agentharness.repo.sync_record import Standing
 from agentharness.repo.tree import CONFIG, EXECUTABLE, Entry, Tree, differences, with_entry
 from agentharness.text import first_few
 
-# Given the base, mine and theirs, the entries of files that a feature merges in its own way.
-OwnMerge = Callable[[Tree, Tree, Tree], dict[str, Entry | None]]
+
+class Features(Protocol):
+    """What a pull needs to know of the features beside it."""
+
+    def merge_own_files(self, base: Tree, mine: Tree, theirs: Tree) -> dict[str, Entry | None]:
+        """The entries of files that are merged by their meaning, not by line."""
+
+    def is_only_rendered(self, path: str) -> bool:
+        """The file holds nothing but what render will write again."""
 
 
 class Waiting(NamedTuple):
@@ -46,11 +52,9 @@ class Pulled(NamedTuple):
 class Pull:
     """`standing` brings the user's choices and consent; `theirs` may be a commit that we already have."""
 
-    def __init__(
-        self, repo: Repo, files: Files, standing: Standing, theirs: str, own_merge: OwnMerge
-    ) -> None:
+    def __init__(self, repo: Repo, files: Files, standing: Standing, theirs: str, features: Features) -> None:
         self.repo, self.home, self.files = repo, repo.home, files
-        self.standing, self.theirs, self.own_merge = standing, theirs, own_merge
+        self.standing, self.theirs, self.features = standing, theirs, features
         self.head = repo.head
         self.mine, self.their_tree = repo.tree(self.head), repo.tree(theirs)
         self.choices: dict[str, Choice] = {
@@ -88,11 +92,7 @@ class Pull:
         )
         blocked = [path for path in landing if is_within(path, snapshot.left_out)]
         landing -= {*blocked, *conflicts}
-        old = {path: entry for path, entry in baseline.items() if path in landing or path in snapshot.tree}
-        new = dict(old)
-        for path in landing:
-            with_entry(new, path, target.get(path))
-        live, live_conflicts = self._merge(old, snapshot.tree, new)
+        live, live_conflicts = self._merge_live(baseline, snapshot.tree, target, landing)
         if conflicts := live_conflicts | conflicts:
             reasons = {path: conflict.reason for path, conflict in conflicts.items()}
             held = self.standing._replace(conflicts=reasons)
@@ -106,11 +106,8 @@ class Pull:
         standing = Standing.fresh()._replace(behind=behind, waiting={p: w.reason for p, w in waiting.items()})
         changes: list[Change] = [*edits, standing.save(self.home, self.files)]
         if not nothing_new:
-            changes.append(
-                self._move(
-                    base, target, (*scope.linked_roots(self.home, self.files), *scope.left_alone, *behind)
-                )
-            )
+            unread = (*scope.linked_roots(self.home, self.files), *scope.left_alone, *behind)
+            changes.append(self._move(base, target, unread))
         updated = [path for path in differences(snapshot.tree, live) if path not in blocked]
         return Pulled(changes, {}, updated, waiting, sorted(blocked), scope.allowlist)
 
@@ -136,9 +133,18 @@ class Pull:
                 conflicts.pop(path, None)
         return Merged(tree, conflicts)
 
+    def _merge_live(self, baseline: Tree, live: Tree, target: Tree, landing: set[str]) -> Merged:
+        old = {path: entry for path, entry in baseline.items() if path in landing or path in live}
+        new = dict(old)
+        for path in landing:
+            with_entry(new, path, target.get(path))
+            if path in live and path not in old and self.features.is_only_rendered(path):
+                old[path] = live[path]
+        return self._merge(old, live, new)
+
     def _merge(self, base: Tree, mine: Tree, theirs: Tree) -> Merged:
         base, theirs = dict(base), dict(theirs)
-        for path, entry in self.own_merge(base, mine, theirs).items():
+        for path, entry in self.features.merge_own_files(base, mine, theirs).items():
             with_entry(base, path, mine.get(path))
             with_entry(theirs, path, entry)
         return merge_trees(self.repo, base, mine, theirs, self.choices)

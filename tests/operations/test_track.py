@@ -161,3 +161,36 @@ def test_track_refuses_with_the_reason(laptop, path, words):
 
     assert result.status and words in result.stderr and "Hint:" in result.stderr
     assert laptop.snapshot() == before
+
+
+def test_a_skipped_file_that_was_deleted_here_comes_back_when_the_skip_ends(shared, desktop):
+    desktop.run("untrack", "--here", f"~/{SETTINGS}")
+    (desktop.home / SETTINGS).unlink()
+
+    desktop.run("track", f"~/{SETTINGS}")
+    desktop.run("sync")
+
+    assert "dark" in desktop.read(SETTINGS)
+
+
+def test_a_tracked_config_replaces_one_that_render_alone_wrote(laptop, desktop):
+    settings = json.loads(laptop.read(".claude/settings.json")) | {"theme": "dark"}
+    laptop.write(".claude/settings.json", json.dumps(settings))
+    laptop.run("track", "~/.claude/settings.json")
+    laptop.run("sync")
+    desktop.run("pull", check=False)
+
+    desktop.run("trust", "--yes")
+
+    assert json.loads(desktop.read(".claude/settings.json")) == settings
+    assert "Nothing to commit" in desktop.run("sync").stdout
+
+
+def test_a_repo_inside_a_tracked_folder_is_left_out(laptop):
+    laptop.write("work/notes.md", "mine")
+    laptop.write("work/agent/AGENTS.md", "the team's")
+    laptop.execute("git", "init", "-q", "work/agent")
+    laptop.run("track", "~/work")
+
+    assert "~/work/agent: it is a git repo" in laptop.run("commit").stderr
+    assert [path for path in committed(laptop) if path.startswith("work/")] == ["work/notes.md"]
