@@ -8,7 +8,7 @@ import socket
 import struct
 import sys
 from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
-from contextlib import ExitStack, asynccontextmanager, suppress
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from ipaddress import IPv4Address
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -75,11 +75,11 @@ class Bubblewrap:
     @asynccontextmanager
     async def start(self, job: Job) -> AsyncIterator[asyncio.subprocess.Process]:
         numbers = _numbers(job.doors)
-        with ExitStack() as cleanup:
+        async with AsyncExitStack() as cleanup:
             ours, theirs = map(cleanup.enter_context, socket.socketpair())
             files = {}
             for path, text in {**_system_files(numbers), **job.files}.items():
-                file = cleanup.enter_context(TemporaryFile(buffering=0))
+                file = cleanup.enter_context(TemporaryFile(buffering=0))  # noqa: SIM115
                 os.pwrite(file.fileno(), text.encode(), 0)
                 files[path] = file.fileno()
             process = await asyncio.create_subprocess_exec(
@@ -104,7 +104,7 @@ class Bubblewrap:
             finally:
                 with suppress(ProcessLookupError):
                     process.kill()
-                cleanup.close()
+                await cleanup.aclose()
                 await process.communicate()
 
     def _mounts(self, job: Job, files: Mapping[str, int]) -> list[str]:
@@ -146,7 +146,7 @@ def _system_files(numbers: Mapping[str, str]) -> dict[str, str]:
 
 
 async def _open_doors(
-    entry: socket.socket, doors: Mapping[Address, Door], numbers: Mapping[str, str], cleanup: ExitStack
+    entry: socket.socket, doors: Mapping[Address, Door], numbers: Mapping[str, str], cleanup: AsyncExitStack
 ) -> None:
     """The bot owns the sandbox's namespaces, so it may bind any address and port there; the job may not."""
     bound = set()
@@ -167,7 +167,7 @@ async def _open_doors(
     entry.send(b".")
 
 
-async def _serve(listener: socket.socket, door: Door, cleanup: ExitStack) -> None:
+async def _serve(listener: socket.socket, door: Door, cleanup: AsyncExitStack) -> None:
     connections: set[asyncio.Task[None]] = set()
 
     async def serve(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
@@ -184,6 +184,14 @@ async def _serve(listener: socket.socket, door: Door, cleanup: ExitStack) -> Non
         connections.add(task := asyncio.create_task(serve(reader, writer)))
         task.add_done_callback(connections.discard)
 
+    async def close() -> None:
+        try:
+            if connections:  # what the job sent just before it ended is still on its way
+                await asyncio.wait(connections, timeout=1)
+        finally:
+            server.close()
+            for task in connections:
+                task.cancel()
+
     server = await asyncio.start_server(accept, sock=listener)
-    cleanup.callback(lambda: [task.cancel() for task in connections])
-    cleanup.callback(server.close)
+    cleanup.push_async_callback(close)

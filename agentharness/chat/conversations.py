@@ -43,8 +43,9 @@ class Conversations:
         if len(self.questions[place]) >= _MOST_QUESTIONS:
             self._spawn(self._outbox.say(place, "Too many messages are waiting. Send that one again later."))
             return
-        self._progress.busy.add(place)
-        self._progress.save()
+        # Not for the bot's own news: after a restart, "ask again" would invite the same change twice.
+        if asker:
+            self._progress.busy.add(place)
         self.questions[place].add(self._spawn(self._take_turn(place, asker, prompt)))
 
     def tell(self, place: Place, news: str, at_once: bool) -> None:

@@ -174,7 +174,7 @@ def _keep_from_the_agent(read: Table, hidden: list[str], values: Mapping[str, st
             if values.get(name) in withheld:
                 raise RefusedError(
                     f"{read.source}: `read.env.{variable}` would give the agent "
-                    f"${{{withheld[values[name]]}}}, which is the bot's token, the model's key or for writing",
+                    f"${{{withheld[values[name]]}}}, which is meant for the bot or for writing",
                     "give reading a credential of its own; an approved command gets all of `read.env` anyway",
                 )
 

@@ -20,7 +20,7 @@ def chat(ctx: click.Context, root: str, check: bool) -> None:
     except ModuleNotFoundError as error:
         if error.name not in ("telegram", "httpx"):
             raise
-        hint = "in agentharness's checkout, run `pip install '.[chat]'` with the Python that runs it"
+        hint = "add it with `AGENTHARNESS_EXTRAS=chat ./install.sh` in agentharness's checkout"
         raise HarnessError("the bot needs the `chat` extra, which is not installed", hint) from None
     app: App = ctx.obj
     serve(app.home, app.home.expand(root), app.note, only_check=check)

@@ -15,6 +15,8 @@ MODEL_KEY = made_up("«lower 24»")
 APPROVER, MEMBER = 11, 12
 # Private chats, one for each test, and two groups.
 CHATS, GROUP, FORUM = range(100, 160), -1001, -1002
+# An ordinary user: no capabilities, though the files are still its own.
+AS_A_USER = ("unshare", "--map-user=1234", "--map-group=1234")
 PI_PATH = f"{PROGRAMS}/clients/node/bin:{PROGRAMS}/clients/pi/node_modules/.bin:{PATH}"
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from tests.chat.bot_api import ME, TOKEN, ApiError
-from tests.chat.rig import APPROVER, FORUM, GROUP, MEMBER, MODEL_KEY, deployed, until
+from tests.chat.rig import APPROVER, AS_A_USER, FORUM, GROUP, MEMBER, MODEL_KEY, deployed, until
 from tests.guard.examples import TOKEN as GITHUB_TOKEN
 from tests.guard.examples import made_up
 from tests.postgres_rig import postgres  # noqa: F401
@@ -18,8 +18,6 @@ from tests.team.acme import Acme, git
 pytestmark = pytest.mark.heavy
 
 READER_PASSWORD = made_up("«lower 16»")
-# An ordinary user: no capabilities, though the files are still its own.
-AS_A_USER = ("unshare", "--map-user=1234", "--map-group=1234")
 
 
 @pytest.fixture(scope="module")
@@ -262,7 +260,14 @@ def test_an_agent_that_dies_and_a_model_that_refuses_are_reported(bot):
     assert refusal.startswith("The model could not answer: 401") and "Bearer [key]" in refusal
 
 
-def test_a_rate_limit_is_waited_out(bot):
+def test_the_models_rate_limit_is_retried_and_then_reported(bot):
+    asked = len(bot.model.requests)
+
+    assert bot.ask(bot.new_chat(), "fail: 429").startswith("The model could not answer: 429")
+    assert len(bot.model.requests) > asked + 1
+
+
+def test_telegrams_rate_limit_is_waited_out(bot):
     bot.api.faults["sendMessage"] = [ApiError(429, "Too Many Requests: retry after 2", retry_after=2)]
 
     assert bot.ask(bot.new_chat(), "/status").endswith("[Held up by Telegram's rate limit.]")

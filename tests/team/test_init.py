@@ -49,6 +49,10 @@ def test_roles_come_from_readmes_as_people_write_them(machine):
             "Bills people, e.g. you.",
         ),
         "中文 仓库": ("# 名\n\n处理订单和付款。其他。\n", "处理订单和付款。"),
+        "alert": (
+            "> [!NOTE]\n>\n> It has moved.\n\nDocs: https://example.com\n\nKeeps stock.\n",
+            "Keeps stock.",
+        ),
         "empty": ("", ""),
     }
     for name, (readme, _) in readmes.items():

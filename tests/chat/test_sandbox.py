@@ -1,0 +1,83 @@
+"""The sandbox and Pi, without the bot."""
+
+import asyncio
+import sys
+
+import httpx
+import pytest
+
+from agentharness.chat.bubblewrap import Bubblewrap
+from agentharness.chat.doors import MODEL_ADDRESS, model_door
+from agentharness.chat.pi import Pi, find_pi
+from agentharness.chat.sandbox import Job, run_to_end
+from agentharness.chat.settings import PROVIDERS, Model
+from agentharness.home import Home
+from tests.chat.rig import AS_A_USER, MODEL_KEY, PI_PATH
+from tests.clients.mock_model import MockModel
+
+pytestmark = pytest.mark.heavy
+
+# Each door answers with its own address, so no connection leaves the test.
+GREETING_DOORS = """
+import asyncio, os, sys
+from agentharness.chat.bubblewrap import Bubblewrap
+from agentharness.chat.sandbox import Job, run_to_end
+from agentharness.chat.settings import Address
+from agentharness.home import Home
+
+def door(address):
+    async def greet(reader, writer):
+        writer.write(f"{address.host}:{address.port}\\n".encode())
+    return greet
+
+home = Home(os.environ)
+listed = [Address("ci.test", 443), Address("tracker.test", 443), Address("192.0.2.7", 5432)]
+job = Job(["bash", "-c", sys.argv[1]], {}, {address: door(address) for address in listed})
+print(asyncio.run(run_to_end(Bubblewrap(home, home.path / "bot/workspace", [], []), job, 60)).output)
+"""
+
+
+@pytest.fixture
+def home(machine):
+    machine.write("bot/workspace/agent/AGENTS.md", "")
+    return Home(machine.env | {"PATH": PI_PATH})
+
+
+@pytest.mark.usefixtures("home")
+def test_an_ordinary_user_gets_doors_by_name_and_number_on_any_port(machine):
+    places = "ci.test/443 tracker.test/443 192.0.2.7/5432 ci.test/22 192.0.2.8/5432 other.test/443"
+    script = f"for place in {places}; do (cat < /dev/tcp/$place) 2>/dev/null || echo closed; done"
+
+    result = machine.execute(*AS_A_USER, sys.executable, "-c", GREETING_DOORS, script)
+
+    assert result.stdout.split() == ["ci.test:443", "tracker.test:443", "192.0.2.7:5432", *["closed"] * 3]
+
+
+def test_long_output_is_cut_at_the_end_of_a_line(home):
+    sandbox = Bubblewrap(home, home.path / "bot/workspace", [], [])
+
+    status, output = asyncio.run(run_to_end(sandbox, Job(["seq", "100000", "999999"], {}, {}), 60))
+
+    assert status == 0 and output.endswith("\n101713\n[The rest of the output is left out.]")
+
+
+@pytest.mark.parametrize(("provider", "path"), [("anthropic", ""), ("openai", "/v1"), ("google", "/v1beta")])
+def test_pi_reaches_each_provider_through_the_door_that_adds_the_key(home, provider, path):
+    programs, proposed = find_pi(home), []
+    sandbox = Bubblewrap(home, home.path / "bot/workspace", programs, [])
+    (conversation := home.path / "conversation").mkdir()
+
+    async def propose(command, reason):
+        proposed.append((command, reason))
+        return "Shown."
+
+    async def ask(model):
+        async with httpx.AsyncClient() as client:
+            pi = Pi(sandbox, programs, model, "Be brief.", {}, {MODEL_ADDRESS: model_door(client, model)})
+            return await asyncio.wait_for(pi.answer(conversation, "Hello", propose), 60)
+
+    with MockModel([("propose", {"command": "true", "reason": "Why not"}), "Proposed."]) as mock:
+        assert asyncio.run(ask(Model(provider, "a-new-model", mock.url + path, MODEL_KEY))) == "Proposed."
+
+    assert proposed == [("true", "Why not")]
+    assert mock.headers[0][PROVIDERS[provider].header].removeprefix("Bearer ") == MODEL_KEY
