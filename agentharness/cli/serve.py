@@ -54,7 +54,7 @@ def serve(
                 f"these options do nothing before `{name}`", f"see `agentharness serve {name} -h`"
             )
         return
-    grant = Grant.parse(home, allow, workspaces)
+    grant = _grant(app, allow, workspaces)
     if root == home.harness:
         home.require_harness()
     possible = RIGHTS if Folder(home, root).is_harness else ("read", "write")
@@ -94,7 +94,7 @@ def register(app: App, allow: tuple[str, ...], workspaces: tuple[str, ...]) -> N
     """
     from agentharness.operations.mcp import plan_add_server
 
-    grant = Grant.parse(app.home, allow or ["read,relay"], workspaces)
+    grant = _grant(app, allow or ("read,relay",), workspaces)
     words = ["serve", "--allow", ",".join(grant.rights)]
     words += [word for name, path in grant.workspaces.items() for word in ("--workspace", f"{name}={path}")]
     # The shell finds the home, so the entry is the same on every machine. Tools would expand a $HOME.
@@ -114,7 +114,7 @@ def token() -> None:
 @click.pass_obj
 def add(app: App, name: str, allow: tuple[str, ...], workspaces: tuple[str, ...]) -> None:
     """Make a token and print it, once. Its only right is `read` unless --allow names others."""
-    grant = Grant.parse(app.home, allow, workspaces)
+    grant = _grant(app, allow, workspaces)
     app.carry_out(lambda files: plan_add_token(app.home, files, name, grant))
     if not app.dry_run:
         app.note(
@@ -139,6 +139,14 @@ def list_(app: App) -> None:
 def remove(app: App, name: str) -> None:
     """Remove a token. A running server refuses it at once."""
     app.carry_out(lambda files: plan_remove_token(app.home, files, name))
+
+
+def _grant(app: App, allow: tuple[str, ...], workspaces: tuple[str, ...]) -> Grant:
+    grant = Grant.parse(app.home, allow, workspaces)
+    for name, path in grant.workspaces.items():
+        if not app.home.expand(path).exists():
+            app.note(f"The workspace {name} cannot be read yet: there is no {path} on this machine.")
+    return grant
 
 
 def _address(text: str) -> tuple[str, int]:

@@ -108,6 +108,9 @@ def guarded_write(home: Home, files: Files, path: Path, text: str | bytes, title
     data = text.encode("utf-8", "replace") if isinstance(text, str) else text
     if len(data) > MOST_NOTE_BYTES:
         raise RefusedError("a note written this way may hold 1 MB at most", "split it, or link to the file")
+    for place, wanted in [(path, "file"), *((parent, "folder") for parent in path.parents)]:
+        if files.kind(place) not in (wanted, None):
+            raise RefusedError(f"{home.show(place)} is not a {wanted}", "choose another name, or move it")
     if is_binary(data):
         raise RefusedError("that is not text", "keep the file elsewhere, and link to it")
     guard = Guard.load(home, files)

@@ -43,7 +43,7 @@ class Claim(NamedTuple):
 
     @property
     def expiry(self) -> str:
-        minutes = math.ceil((self.until - time.time()) / 60)
+        minutes = max(round((self.until - time.time()) / 60), 1)
         left = count(minutes, "minute") if minutes < 120 else count(round(minutes / 60), "hour")
         return f"{time.strftime('%Y-%m-%d %H:%M %Z', time.localtime(self.until))} ({left} from now)"
 

@@ -54,7 +54,9 @@ class Folder:
         path = self._inside(edit.path, self.home.show(edit.path))
         states = [state for state in (edit.before, edit.after) if isinstance(state, File | Link)]
         parts = fold(path).split("/")
-        is_config = any(part[0] == "." for part in parts) or (self.is_harness and parts[0] == "templates")
+        is_config = any(part.startswith(".") for part in parts) or (
+            self.is_harness and parts[0] == "templates"
+        )
         if is_config or any(isinstance(state, Link) or not is_note(path) for state in states):
             hint = "name a .md file; config, templates and scripts are the user's to change"
             raise RefusedError(f"{path} is not a note, and only notes can be written here", hint)

@@ -37,7 +37,9 @@ class Grant(NamedTuple):
             if not (path and re.fullmatch(r"[\w.-]+", name)) or name in folders:
                 hint = "write it as --workspace shop=~/src/shop"
                 raise UsageError("a workspace needs a name of its own and a folder", hint)
-            Folder(home, home.expand(path))
+            # The registered entry is shared, and must also start on a machine that lacks the folder.
+            if home.expand(path).exists():
+                Folder(home, home.expand(path))
             folders[name] = home.show(home.expand(path))
         if folders or named & _IMPLY_READ:
             named.add("read")

@@ -69,7 +69,8 @@ class NotesServer(MCPServer[None]):
             raise ToolError(f"{name} has no argument `{min(unknown)}`. It takes: {', '.join(known)}")
         if any("\0" in value for value in arguments.values() if isinstance(value, str)):
             raise ToolError("an argument holds a NUL character: send plain text")
-        return await super().call_tool(name, arguments, context)
+        given = {key: value for key, value in arguments.items() if value is not None}
+        return await super().call_tool(name, given, context)
 
     def _offer(self, home: Home, method: Callable[..., Any], offer: Offer) -> None:
         @functools.wraps(method)

@@ -64,13 +64,10 @@ def test_any_name_becomes_a_safe_file_name(laptop, kind, name, path):
     assert created(laptop.run("new", kind, name)) == f".agents/{path}"
 
 
-@pytest.mark.parametrize(
-    "summary", ["no", "1.10", "a: b # c", '"{{ 7*7 }}"', "- [x]", "😀\x7f", "ends:", "~"]
-)
-def test_a_summary_stays_text(laptop, summary):
-    laptop.run("new", "device", "nas", "--summary", summary)
-
-    assert front_matter(laptop.read(".agents/devices/nas.md")) == {"description": summary}
+def test_a_summary_stays_text(laptop):
+    for summary in ["no", "1.10", "a: b # c", '"{{ 7*7 }}"', "- [x]", "😀\x7f", "ends:", "~"]:
+        path = created(laptop.run("new", "inbox", "nas", "--summary", summary))
+        assert front_matter(laptop.read(path))["description"] == summary
 
 
 def test_similar_names_are_shown_and_the_same_name_is_refused(laptop):

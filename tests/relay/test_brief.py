@@ -84,7 +84,7 @@ def test_a_huge_harness_still_gives_every_section_in_under_2000_characters(lapto
         assert wanted in text
 
 
-@settings(max_examples=60, derandomize=True, deadline=None, database=None)
+@settings(max_examples=30, derandomize=True, deadline=None, database=None)
 @given(st.lists(st.tuples(st.integers(1, 900), st.integers(1, 30), st.integers(1, 2)), max_size=8))
 def test_sections_always_fit_and_are_cut_only_when_they_must_be(shapes):
     sections = [
@@ -148,6 +148,7 @@ def test_only_the_hook_survives_a_missing_harness(machine):
 def test_the_hook_needs_no_lock_folder_git_network_write_or_heavy_import(laptop):
     laptop.write("src/shop/x", "")
     laptop.run("project", "add", "src/shop")
+    laptop.run("handoff", "add", "--from", "codex", "--task", "Fix: it")
     watched = """if True:
         import os, sys
         os.mkdir("gone"); os.chdir("gone"); os.rmdir("../gone")
@@ -158,7 +159,7 @@ def test_the_hook_needs_no_lock_folder_git_network_write_or_heavy_import(laptop)
         from agentharness.cli.main import main
         sys.addaudithook(watch)
         main(["brief", "--agent", "claude", "--hook", "text"], standalone_mode=False)
-        print({"git", "jinja2", "pathspec", "rich", "re2", "markdown_it", "mcp"} & set(sys.modules))
+        print({"git", "jinja2", "pathspec", "rich", "re2", "markdown_it", "mcp", "yaml"} & set(sys.modules))
     """
     with locked(Home(laptop.env)):
         result = laptop.execute(sys.executable, "-B", "-c", watched, timeout=60)

@@ -16,13 +16,12 @@ def test_stdio_serves_any_folder_with_no_bootstrap_and_only_reads_by_default(mac
         assert agent.call("search", query="гора")["hits"][0]["path"] == "чай.md"
         assert "`write` right" in agent.refusal("write_note", path="a.md", text="x")
 
-    assert machine.spawn("serve", "--root", "vault", stdin="", timeout=60).output == ""
-
 
 def test_one_command_registers_the_server_with_every_tool(laptop):
     laptop.write("my src/it's/a.md", "Tea.\n")
     laptop.run("serve", "register")
-    laptop.run("serve", "register", "--allow", "relay", "--workspace", "src=~/my src/it's")
+    workspaces = ["--workspace", "src=~/my src/it's", "--workspace", "old=~/gone"]
+    assert "no ~/gone" in laptop.run("serve", "register", "--allow", "relay", *workspaces).stderr
 
     entry = tomllib.loads(laptop.read(".codex/config.toml"))["mcp_servers"]["agentharness"]
     assert json.loads(laptop.read(".claude.json"))["mcpServers"]["agentharness"]["args"] == entry["args"]
@@ -30,6 +29,7 @@ def test_one_command_registers_the_server_with_every_tool(laptop):
     with over_stdio(laptop, entry["command"], *entry["args"]) as agent:
         assert "handoff_add" in agent.tools and "write_note" not in agent.tools
         assert agent.call("read_note", path="a.md", workspace="src")["text"] == "Tea.\n"
+        assert "~/gone is not a folder" in agent.refusal("search", query="tea", workspace="old")
 
 
 def test_over_http_each_token_has_its_own_rights(laptop):

@@ -70,6 +70,16 @@ def test_replacing_a_note_needs_the_hash_of_all_of_it(laptop, agent):
     assert laptop.read(f".agents/{path}") == f"{NAS}The user's line.\n"
 
 
+def test_loose_arguments_are_understood_or_explained(laptop, agent):
+    (laptop.home / ".agents/folder.md").mkdir()
+
+    assert agent.call("read_note", path="devices/nas.md", section=None)["text"] == NAS
+    assert "no argument `content`" in agent.refusal("write_note", path="a.md", text="", content="x")
+    assert "only notes" in agent.refusal("write_note", path="", text="x")
+    assert "not a folder" in agent.refusal("write_note", path="USER.md/a.md", text="x")
+    assert "not a file" in agent.refusal("write_note", path="folder.md", text="x")
+
+
 def test_a_long_note_comes_in_parts(laptop, agent):
     laptop.write(
         ".agents/memory/long.md", text := "".join(f"Line {n} of a long note.\n" for n in range(2000))
