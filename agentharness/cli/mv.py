@@ -5,9 +5,12 @@ from pathlib import Path
 
 import click
 
+from agentharness.changes.files import Files
+from agentharness.changes.plan import Plan
 from agentharness.cli.app import App, writes
 from agentharness.cli.root import root_option
 from agentharness.operations.mv import plan_move
+from agentharness.operations.new import with_render
 
 
 @click.command()
@@ -33,4 +36,9 @@ def mv(app: App, old: str, new: str, root: Path) -> None:
             return f"{app.home.expand(path)}{'/' if path.endswith('/') else ''}"
         return path
 
-    app.carry_out(lambda files: plan_move(app.home, files, root, placed(old), placed(new)))
+    def planner(files: Files) -> Plan:
+        plan = plan_move(app.home, files, root, placed(old), placed(new))
+        is_rendered = files.real(root) == files.real(app.home.harness) and app.home.repo.is_dir()
+        return with_render(app.home, files, plan) if is_rendered else plan
+
+    app.carry_out(planner)

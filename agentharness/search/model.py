@@ -79,5 +79,5 @@ def _require_extra() -> None:
     if not all(map(find_spec, _EXTRA)):
         raise HarnessError(
             "embeddings need the `semantic` extra",
-            "run `AGENTHARNESS_EXTRAS=semantic ./install.sh`, or `pip install '.[semantic]'`, in the checkout",
+            "in the checkout, run `AGENTHARNESS_EXTRAS=semantic ./install.sh`, or pip install '.[semantic]'",
         )

@@ -5,6 +5,7 @@ import math
 import os
 import re
 import sqlite3
+from collections import Counter
 from collections.abc import Sequence
 from itertools import accumulate
 from typing import NamedTuple
@@ -24,8 +25,10 @@ _TAG_BONUS = 0.3
 _LINK_SHARE = 0.1
 _TEXT_IN_ORDER = 0.8
 _TEXT_IN_SCORE = 0.15
-# Past this the query is nearly quoted, as a host name would be, and meaning counts for less.
-_CLOSE_WORDING = 0.7
+# For a passage that holds the whole query. A model sees no meaning in a host name.
+_EVERY_WORD_BONUS = 0.6
+# Further passages of one note count half, to leave room for other notes.
+_PASSAGES_OF_A_NOTE = 3
 _SEEDS = 3
 _MOST_NEIGHBOURS = 3
 # Notes named so take their name from their folder.
@@ -117,8 +120,10 @@ class Ranking:
         order = sorted(
             worded, key=lambda passage: own[passage] + _TEXT_IN_ORDER * worded[passage], reverse=True
         )
+        every_word = " AND ".join(f'"{phrase}"' for phrase in query_phrases(self.query)) or '""'
+        complete = set(self._column("select rowid from terms where terms match ?", every_word))
         for passage, place in zip(order, sorted(own.values(), reverse=True), strict=True):
-            bonus = _TEXT_IN_SCORE * worded[passage] + max(worded[passage] - _CLOSE_WORDING, 0)
+            bonus = _TEXT_IN_SCORE * worded[passage] + _EVERY_WORD_BONUS * (passage in complete)
             self.scores[passage] = {"text": bonus, "meaning": place}
         for passage in heapq.nlargest(self.limit + _SPARE_CANDIDATES, similarities, similarities.__getitem__):
             self.scores.setdefault(passage, {"meaning": similarities[passage]})
@@ -142,6 +147,7 @@ class Ranking:
 
     def hits(self) -> list[Hit]:
         found = []
+        taken: Counter[bytes] = Counter()
         for passage in self._ranked()[: self.limit + _SPARE_CANDIDATES]:
             path, line, end_line, headings, text = self.db.execute(
                 "select path, line, end_line, headings, text from passages p join notes n on note = n.id"
@@ -149,7 +155,9 @@ class Ranking:
                 (passage,),
             ).fetchall()[0]
             heading, matched = headings.rpartition("\n")[2], tuple(self.scores[passage])
-            found.append(Hit(os.fsdecode(path), line, end_line, heading, text, self._score(passage), matched))
+            taken[path] += 1
+            score = self._score(passage) / (2 if taken[path] > _PASSAGES_OF_A_NOTE else 1)
+            found.append(Hit(os.fsdecode(path), line, end_line, heading, text, score, matched))
         found.sort(key=lambda hit: (-hit.score, hit.path, hit.line))
         return [hit._replace(score=round(hit.score, 4)) for hit in found[: self.limit]]
 

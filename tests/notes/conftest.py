@@ -1,0 +1,1 @@
+from tests.notes.vaults import vault  # noqa: F401

@@ -1,0 +1,156 @@
+import fcntl
+import json
+import sqlite3
+import time
+
+import numpy as np
+import pytest
+
+from agentharness.search import model
+from tests.machine import PROGRAMS
+
+MEANINGS = [("cat", "кошка"), ("dog", "собака"), ("car", "машина"), ("[UNK]",), ("[CLS]", "[SEP]")]
+
+
+@pytest.fixture
+def tiny_model(machine):
+    """A real BERT file with no layers, in which a word and its translation share a vector."""
+    words = [word for group in MEANINGS for word in group]
+    rows = [np.eye(8)[n] * (n < 4) for n, group in enumerate(MEANINGS) for _ in group]
+    tensors = {"word_embeddings.weight": rows, "LayerNorm.weight": np.ones(8), "LayerNorm.bias": np.zeros(8)}
+    tensors |= {f"{name}_embeddings.weight": np.zeros((512, 8)) for name in ("position", "token_type")}
+    header, body = {}, b""
+    for name, values in tensors.items():
+        array = np.array(values, "<f4")
+        span = [len(body), len(body) + array.nbytes]
+        header[f"embeddings.{name}"] = {"dtype": "F32", "shape": array.shape, "data_offsets": span}
+        body += array.tobytes()
+    listed = json.dumps(header).encode()
+    machine.write("model/model.safetensors", len(listed).to_bytes(8, "little") + listed + body)
+    config = {"model_type": "bert", "hidden_act": "gelu", "layer_norm_eps": 1e-12}
+    machine.write(
+        "model/config.json", json.dumps(config | {"num_attention_heads": 1, "num_hidden_layers": 0})
+    )
+    ids = {word: number for number, word in enumerate(words)}
+    pieces = {"unk_token": "[UNK]", "continuing_subword_prefix": "##", "max_input_chars_per_word": 100}
+    tokenizer = {
+        "version": "1.0",
+        "pre_tokenizer": {"type": "BertPreTokenizer"},
+        "post_processor": {"type": "BertProcessing", "cls": ["[CLS]", 7], "sep": ["[SEP]", 8]},
+        "model": {"type": "WordPiece", "vocab": ids, **pieces},
+    }
+    return machine.write("model/tokenizer.json", json.dumps(tokenizer)).parent
+
+
+@pytest.fixture
+def pets(vault, tiny_model):
+    vault.write({"a.md": "cat", "b.md": "dog\n\n# car\ncar", "empty.md": ""})
+    assert (
+        "Embedded 3 new passages" in vault.run("search", "--embeddings", "on", "--model", tiny_model).stdout
+    )
+    return vault
+
+
+def test_once_on_auto_mode_goes_by_meaning_until_it_is_off(pets):
+    (hit,) = pets.hits("кошка", "--limit", "1")
+    assert (hit["path"], hit["matched"]) == ("a.md", ["meaning"])
+    assert pets.found("кошка", "--mode", "text") == []
+
+    pets.run("search", "--embeddings", "off")
+
+    result = pets.run("search", "dog", "--mode", "semantic")
+    assert "embeddings are off" in result.stderr and "b.md" in result.stdout
+
+
+def test_only_changed_passages_are_embedded_again(pets):
+    pets.write({"b.md": "dog dog\n\n# car\ncar"})
+    (pets.root / "a.md").rename(pets.root / "moved.md")
+
+    assert pets.run("search", "--embeddings", "refresh").stdout == "Embedded 1 new passage.\n"
+
+
+def test_a_search_sees_new_and_deleted_notes_and_obeys_tags(pets):
+    (pets.root / "a.md").unlink()
+    pets.write({"new.md": "cat cat", "tagged.md": "---\ntags: x\n---\ndog"})
+
+    assert pets.found("кошка")[0] == "new.md" and "a.md" not in pets.found("кошка")
+    assert set(pets.found("кошка", "--tag", "x")) == {"tagged.md"}
+
+
+def test_an_exact_identifier_beats_a_likeness(pets):
+    pets.write({"host.md": "собака собака собака собака nas01", "vague.md": "something cat"})
+
+    assert pets.found("nas01")[0] == "host.md"
+
+
+@pytest.mark.parametrize("name", ["model.safetensors", "tokenizer.json"])
+@pytest.mark.parametrize("content", [None, b"junk"])
+def test_with_the_model_missing_or_damaged_search_says_so_and_goes_by_text(pets, tiny_model, name, content):
+    (tiny_model / name).unlink()
+    if content:
+        (tiny_model / name).write_bytes(content)
+    model._encoder.cache_clear()
+
+    result = pets.run("search", "dog", "--json")
+
+    assert "cannot be used" in result.stderr and result.json["hits"][0]["path"] == "b.md"
+
+
+def test_a_folder_with_no_model_turns_nothing_on(vault):
+    result = vault.run("search", "--embeddings", "on", "--model", vault.root, check=False)
+
+    assert result.status == 3 and "is missing" in result.stderr
+    assert "embeddings are off" in vault.run("search", "--embeddings", "refresh", check=False).stderr
+
+
+def test_damaged_or_unwritable_vectors_are_made_again(pets, machine):
+    (path,) = machine.home.rglob("*.vectors")
+    path.write_bytes(b"junk" * 500)
+    assert pets.found("кошка")[0] == "a.md"
+
+    path.unlink()
+    path.mkdir()
+    assert pets.found("кошка")[0] == "a.md"
+
+
+def test_a_search_does_not_wait_for_another_process_s_long_embedding(pets, machine):
+    pets.write({f"{n}.md": f"word{n}" for n in range(40)})
+    with open(next(machine.home.rglob("search/*.lock"))) as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        result = pets.run("search", "word7", "--json")
+
+    assert "40 passages are still being embedded" in result.stderr
+    assert result.json["hits"][0]["path"] == "7.md"
+
+
+def test_a_commit_has_new_passages_embedded_in_the_background(laptop, tiny_model):
+    laptop.run("search", "--embeddings", "on", "--model", tiny_model)
+    db = sqlite3.connect(next(laptop.home.rglob("*.vectors")))
+
+    def embedded():
+        return db.execute("select count(distinct digest) from vectors").fetchall()[0][0]
+
+    before = embedded()
+    laptop.write(".agents/memory/pets.md", "cat")
+    laptop.run("commit")
+
+    deadline = time.monotonic() + 120
+    while embedded() == before and time.monotonic() < deadline:
+        time.sleep(0.1)
+    assert embedded() == before + 1
+
+
+@pytest.mark.heavy
+def test_the_default_model_answers_russian_and_chinese_questions_over_english_notes(
+    vault, machine, outside_env
+):
+    vault.write({"a.md": "Every night the database is copied to an external disk."})
+    vault.write({"b.md": "The dog must be walked twice a day.", "c.md": "Как приготовить борщ из свёклы."})
+    vault.write({"d.md": "Renew the TLS certificate before it expires in March."})
+    env = outside_env | {"HF_HOME": str(PROGRAMS / "huggingface")}
+
+    machine.spawn("search", "--embeddings", "on", "--root", vault.root, env=env)
+
+    assert vault.found("Как делаются резервные копии базы данных?")[0] == "a.md"
+    assert vault.found("证书什么时候过期")[0] == "d.md"
+    assert vault.found("taking the puppy outside")[0] == "b.md"
