@@ -44,6 +44,7 @@ class Bot:
         self._settings = settings
         self._outbox = outbox
         self._about = f"Harness: {revision}\nAgent: {agent.name}, {settings.model.name}"
+        self.stopping = asyncio.Event()
         self._name = ""
         self._tasks: set[asyncio.Task[None]] = set()
         self._progress = Progress(state / "progress.json")
@@ -73,16 +74,17 @@ class Bot:
         return task
 
     async def run(self) -> None:
-        """Until it is cancelled. An approved command is then given its time to finish."""
-        try:
-            await self._poll()
-        finally:
-            if self._proposals.running:
-                self._outbox.log("Waiting for an approved command to finish.")
-                await asyncio.wait(self._proposals.running, timeout=self._settings.limits.command_seconds + 5)
-            for task in self._tasks:
-                task.cancel()
-            await asyncio.gather(*self._tasks, return_exceptions=True)
+        """Until `stopping` is set. An approved command is then given its time to finish."""
+        polling = asyncio.create_task(self._poll())
+        polling.add_done_callback(lambda _: self.stopping.set())
+        await self.stopping.wait()
+        await _end({polling})
+        if self._proposals.running:
+            self._outbox.log("Waiting for an approved command to finish.")
+            await asyncio.wait(self._proposals.running, timeout=self._settings.limits.command_seconds + 5)
+        await _end(self._tasks)
+        if not polling.cancelled():
+            polling.result()
 
     async def _poll(self) -> None:
         offset, failures = None, 0
@@ -191,3 +193,9 @@ class Bot:
 
     def _say(self, place: Place, text: str) -> None:
         self.spawn(self._outbox.say(place, text))
+
+
+async def _end(tasks: set[asyncio.Task[None]]) -> None:
+    """The HTTP library can swallow a cancellation that comes as it connects, so it is repeated."""
+    while alive := [task for task in tasks if task.cancel()]:
+        await asyncio.wait(alive, timeout=2)

@@ -72,12 +72,12 @@ class Conversations:
 
     async def _take_turn(self, place: Place, asker: int | None, prompt: str) -> None:
         async with self._turns[place]:
-            typing = self._spawn(self._outbox.show_typing(place))
+            self._spawn(self._outbox.show_typing(place, done := asyncio.Event()))
             try:
                 async with self._agents:
                     answer = await self._answer(place, asker, prompt)
             finally:
-                typing.cancel()
+                done.set()
             await self._outbox.say(place, answer)
         self.questions[place] -= {asyncio.current_task()}
         if not self.questions[place]:

@@ -66,9 +66,9 @@ class Outbox:
         with suppress(TelegramError):  # a press on a stale button is refused anyway
             await self._bot.edit_message_reply_markup(place.chat, message)
 
-    async def show_typing(self, place: Place) -> None:
+    async def show_typing(self, place: Place, done: asyncio.Event) -> None:
         with suppress(TelegramError):
-            while True:
+            while not done.is_set():
                 await self._bot.send_chat_action(place.chat, "typing", place.topic)
                 await asyncio.sleep(5)
 

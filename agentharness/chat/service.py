@@ -4,7 +4,6 @@ import asyncio
 import fcntl
 import signal
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
 
 import httpx
@@ -52,8 +51,7 @@ def serve(home: Home, root: Path, log: Callable[[str], None], *, only_check: boo
         asyncio.run(_try_out(sandbox, settings, programs))
         log(f"The sandbox works, and the harness is {revision}.")
         if not only_check:
-            with suppress(asyncio.CancelledError):
-                asyncio.run(_run(settings, guard, sandbox, programs, workspace, state, revision, log))
+            asyncio.run(_run(settings, guard, sandbox, programs, workspace, state, revision, log))
 
 
 async def _try_out(sandbox: Sandbox, settings: Settings, programs: list[Path]) -> None:
@@ -94,10 +92,9 @@ async def _run(
         agent = pi.Pi(sandbox, programs, settings.model, instructions, settings.read.env, doors)
         bot = Bot(api, settings, agent, sandbox, outbox, state, revision)
         bot.spawn(_keep_fresh(workspace, settings.limits.refresh_seconds, outbox.log))
-        running = asyncio.create_task(bot.run())
         for number in (signal.SIGTERM, signal.SIGINT):
-            asyncio.get_running_loop().add_signal_handler(number, running.cancel)
-        await running
+            asyncio.get_running_loop().add_signal_handler(number, bot.stopping.set)
+        await bot.run()
 
 
 def _names(access: Access) -> dict[str, str]:

@@ -1,5 +1,6 @@
 """The bot's own clones: the team's repo at the pinned commit, and each project at its newest."""
 
+import time
 from collections.abc import Callable
 from pathlib import Path
 
@@ -44,6 +45,10 @@ class Workspace:
 
     def refresh_projects(self, log: Callable[[str], None]) -> None:
         """A project out of reach is named, and stays as it was."""
+        listed = {AGENT, *(project.name for project in self._team.projects if project.url)}
+        for folder in [folder for folder in self.path.iterdir() if folder.name not in listed]:
+            kept = folder.rename(self._root / f"state/{folder.name}.unlisted-{time.time_ns()}")
+            log(f"team.toml does not list {folder.name}: moved it to {self._home.show(kept)}")
         for project in self._team.projects:
             git = Git(self._home, cwd=self.path / project.name)
             try:

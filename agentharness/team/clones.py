@@ -10,7 +10,9 @@ from agentharness.harness.checkout import find_checkout, repo_identity
 from agentharness.home import Home
 
 # A repo that was pushed, not cloned, has no origin/HEAD.
-_NEWEST = "refs/agentharness/newest"
+_FETCHED = "refs/agentharness/newest"
+# A plain `git init --bare` calls its default branch master, whatever is pushed to it.
+_MAIN = "refs/remotes/origin/main"
 
 
 def is_clone(folder: Path) -> bool:
@@ -44,6 +46,8 @@ def clone(home: Home, url: str, folder: Path) -> None:
     folder.parent.mkdir(parents=True, exist_ok=True)
     options = ("--progress", "--origin=origin", "--no-hardlinks")
     talk(Git(home, cwd=folder.parent), f"clone {url}", "clone", *options, "--", url, str(folder))
+    if not (git := Git(home, cwd=folder)).resolve("HEAD") and git.resolve(_MAIN):
+        git.run("checkout", "-q", "main")
 
 
 def fetch(git: Git, url: str) -> None:
@@ -51,12 +55,13 @@ def fetch(git: Git, url: str) -> None:
     if [repo_identity(url)] == [repo_identity(origin) for origin in remotes(git.cwd)[:1]]:
         # The user's own address for it, which may be ssh where the team's is https.
         source = [remotes(git.cwd)[0], "+refs/heads/*:refs/remotes/origin/*"]
-    talk(git, f"fetch {url}", "fetch", "--progress", "--", *source, f"+HEAD:{_NEWEST}")
+    # As a pattern, so that a remote with no default branch is no error.
+    talk(git, f"fetch {url}", "fetch", "--progress", "--", *source, f"+HEAD*:{_FETCHED}*")
 
 
 def newest(git: Git) -> str:
     """The remote's default branch, as of the last fetch or the clone."""
-    if commit := git.resolve(_NEWEST) or git.resolve("refs/remotes/origin/HEAD"):
+    if commit := _published(git):
         return commit
     raise HarnessError(
         f"{git.setting('remote.origin.url')} has no commit on its default branch",
@@ -64,9 +69,13 @@ def newest(git: Git) -> str:
     )
 
 
-def holds_own_commits(git: Git, published: Iterable[str]) -> bool:
-    known = filter(None, map(git.resolve, [*published, _NEWEST, "refs/remotes/origin/HEAD"]))
+def holds_own_commits(git: Git, pins: Iterable[str]) -> bool:
+    known = filter(None, [*map(git.resolve, pins), _published(git)])
     return bool(git.run("rev-list", "-1", "HEAD", "--not", *known))
+
+
+def _published(git: Git) -> str | None:
+    return next(filter(None, map(git.resolve, (_FETCHED, "refs/remotes/origin/HEAD", _MAIN))), None)
 
 
 def move_to(git: Git, commit: str) -> None:

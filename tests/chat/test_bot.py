@@ -350,11 +350,13 @@ def test_the_harness_stays_at_its_pin_while_the_projects_move_on(tmp_path):
     with deployed(tmp_path, acme) as bot:
         pinned, newer = acme.head(), acme.push("AGENTS.md", "A newer rule.\n")
         bot.configure("[limits]\nrefresh_seconds = 1")
+        bot.host.write("bot/workspace/dropped/README.md", "No longer the team's.")
         bot.host.append("bot/agent/AGENTS.md", "An unreviewed rule.\n")
         assert pinned[:12] in bot.start().ask(bot.new_chat(), "/status")
         acme.push("README.md", "Now in teal.\n", repo="web")
         until(lambda: "teal" in bot.host.read("bot/workspace/web/README.md"))
         assert "rule.\n" not in bot.host.read("bot/workspace/agent/AGENTS.md")
+        assert not bot.host.exists("bot/workspace/dropped")
         bot.stop()
 
         git(bot.host, "bot/agent", "checkout", "--", ".")

@@ -77,7 +77,9 @@ def test_pi_reaches_each_provider_through_the_door_that_adds_the_key(home, provi
             return await asyncio.wait_for(pi.answer(conversation, "Hello", propose), 60)
 
     with MockModel([("propose", {"command": "true", "reason": "Why not"}), "Proposed."]) as mock:
+        mock.next_step = lambda body: mock.script.pop(0)
         assert asyncio.run(ask(Model(provider, "a-new-model", mock.url + path, MODEL_KEY))) == "Proposed."
 
+    assert "Show the chat one exact shell command" in str(mock.bodies[0])
     assert proposed == [("true", "Why not")]
     assert mock.headers[0][PROVIDERS[provider].header].removeprefix("Bearer ") == MODEL_KEY

@@ -70,6 +70,16 @@ def test_update_shows_the_change_before_it_moves_the_pin(acme, laptop):
     assert head(laptop) == old
 
 
+def test_a_remote_whose_default_branch_was_never_pushed_is_read_at_main(acme, laptop):
+    git(laptop, acme.url, "symbolic-ref", "HEAD", "refs/heads/master")
+    laptop.run("team", "join", acme.url)
+    new = acme.push("README.md", "More.\n")
+
+    laptop.run("team", "update", "--yes")
+
+    assert head(laptop) == new
+
+
 def test_update_loses_no_edit_ignored_file_or_commit(acme, laptop):
     old = acme.head()
     laptop.run("team", "join", acme.url)
