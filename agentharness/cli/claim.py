@@ -5,7 +5,8 @@ import click
 from agentharness.changes.files import Files
 from agentharness.cli.app import App, reports, writes
 from agentharness.errors import UsageError
-from agentharness.relay.claims import DEFAULT_LEASE, load_claims, plan_claim, plan_release
+from agentharness.operations.claim import DEFAULT_LEASE, plan_claim, plan_release
+from agentharness.relay.claims import load_claims
 
 
 @click.command()

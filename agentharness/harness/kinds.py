@@ -6,7 +6,6 @@ import time
 import unicodedata
 from collections.abc import Callable
 
-from agentharness.allowlist import fold
 from agentharness.changes.files import Files
 from agentharness.config import Table
 from agentharness.errors import UsageError
@@ -48,15 +47,6 @@ def token() -> str:
 
 def timestamp(seconds: float | None = None) -> str:
     return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(seconds))
-
-
-def spelled_on_disk(files: Files, root: os.PathLike[str], path: str) -> str:
-    """The path as it is already spelled: on a Mac, names that differ only in letter case are one file."""
-    parts: list[str] = []
-    for part in path.split("/"):
-        names = files.entries(os.path.join(root, *parts))
-        parts.append(part if part in names else next((n for n in names if fold(n) == fold(part)), part))
-    return "/".join(parts)
 
 
 def _is_word(character: str) -> bool:

@@ -8,7 +8,7 @@ from difflib import SequenceMatcher, get_close_matches
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from agentharness.allowlist import why_denied
+from agentharness.allowlist import fold, why_denied
 from agentharness.changes.files import Files
 from agentharness.changes.plan import Edit, Plan
 from agentharness.errors import HarnessError, RefusedError, UsageError
@@ -18,7 +18,6 @@ from agentharness.harness.kinds import (
     load_kinds,
     note_path,
     slug,
-    spelled_on_disk,
     timestamp,
 )
 from agentharness.harness.templates import fill_template
@@ -119,6 +118,15 @@ def guarded_write(home: Home, files: Files, path: Path, text: str | bytes, title
     if findings := in_title or guard.scan(home.show(path).removeprefix("~/"), data):
         raise SecretsFoundError("write", findings)
     return files.write(path, data)
+
+
+def spelled_on_disk(files: Files, root: Path, path: str) -> str:
+    """The path as it is already spelled: on a Mac, names that differ only in letter case are one file."""
+    parts: list[str] = []
+    for part in path.split("/"):
+        names = files.entries(root.joinpath(*parts))
+        parts.append(part if part in names else next((n for n in names if fold(n) == fold(part)), part))
+    return "/".join(parts)
 
 
 def _fill(home: Home, files: Files, kind: str, **values: Any) -> str:

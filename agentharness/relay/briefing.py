@@ -1,11 +1,10 @@
 """Fits the sections of a brief into its limit, however long each of them is."""
 
-import re
 from typing import NamedTuple
 
 # Under 2,000 with the line end that follows.
 MOST_CHARACTERS = 1998
-_UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+_UNPRINTABLE = dict.fromkeys([*range(9), *range(11, 32), *range(0x7F, 0xA0), *range(0xD800, 0xE000)], "?")
 
 
 class Section(NamedTuple):
@@ -16,10 +15,10 @@ class Section(NamedTuple):
     weight: int = 1
 
     def text(self, room: int = MOST_CHARACTERS + 1) -> str:
-        whole = _UNPRINTABLE.sub("?", "\n".join([f"\n\n## {self.title}", *self.lines])[: room + 1])
+        whole = "\n".join([f"\n\n## {self.title}", *self.lines])[: room + 1].translate(_UNPRINTABLE)
         if len(whole) <= room:
             return whole
-        ending = _UNPRINTABLE.sub("?", f"… (more: {self.more})")
+        ending = f"… (more: {self.more})"
         kept = whole[: max(room - len(ending), 0)]
         # A list is cut between its items: half a path or half a fact misleads.
         items, _, _ = kept.rpartition("\n- ")

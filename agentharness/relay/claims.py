@@ -1,27 +1,15 @@
-"""Claims: advisory leases among the agents of one machine. The applier's lock settles a race."""
+"""Claims: advisory leases among the agents of one machine."""
 
 import json
-import math
-import os
-import re
 import time
 from pathlib import Path
 from typing import NamedTuple
 
-from agentharness.allowlist import fold, is_within
 from agentharness.changes.files import Files
-from agentharness.changes.plan import Edit, Plan
-from agentharness.errors import RefusedError, UsageError
-from agentharness.harness.kinds import slug, timestamp
-from agentharness.harness.projects import load_projects, project_at
+from agentharness.changes.plan import Edit
+from agentharness.harness.kinds import timestamp
 from agentharness.home import Home
-from agentharness.relay.agents import agent_name
 from agentharness.text import count
-
-DEFAULT_LEASE = "1h"
-_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
-_LONGEST_LEASE = 7 * 86400
-_MOST_CHARACTERS = 1000
 
 
 class Claim(NamedTuple):
@@ -32,14 +20,6 @@ class Claim(NamedTuple):
     # The project that a claimed path lies in.
     project: str
     reason: str
-
-    def overlaps(self, other: "Claim") -> bool:
-        return self._covers(other) or other._covers(self)
-
-    def _covers(self, other: "Claim") -> bool:
-        return fold(self.name) in (fold(other.name), fold(other.project)) or any(
-            is_within(fold(path), map(fold, self.paths)) for path in other.paths
-        )
 
     @property
     def expiry(self) -> str:
@@ -64,66 +44,7 @@ def load_claims(home: Home, files: Files) -> list[Claim]:
         return []
 
 
-def plan_claim(
-    home: Home, files: Files, name: str, agent: str, lease: str = DEFAULT_LEASE, reason: str = ""
-) -> Plan:
-    """Claiming again renews."""
-    until = math.ceil(time.time()) + _seconds(lease)
-    reason = " ".join(reason.split())[:_MOST_CHARACTERS]
-    wanted = _claim_on(home, files, name, agent)._replace(until=until, reason=reason)
-    claims = load_claims(home, files)
-    _refuse_rivals(wanted, [claim for claim in claims if claim.overlaps(wanted)])
-    kept = [claim for claim in claims if fold(claim.name) != fold(wanted.name)]
-    return Plan([_save(home, files, [*kept, wanted])], done=[str(wanted)])
-
-
-def plan_release(home: Home, files: Files, name: str | None, agent: str) -> Plan:
-    """Without a name, releases all that the agent holds."""
-    claims = load_claims(home, files)
-    if name is None:
-        ended = [claim for claim in claims if claim.agent == agent_name(agent)]
-    else:
-        wanted = _claim_on(home, files, name, agent)
-        ended = [claim for claim in claims if fold(claim.name) == fold(wanted.name)]
-        _refuse_rivals(wanted, ended)
-    if not ended:
-        return Plan(done=[f"{agent_name(agent)} holds no claim{f' on {name}' if name else ''}."])
-    kept = [claim for claim in claims if claim not in ended]
-    return Plan([_save(home, files, kept)], done=[f"Released {claim.name}." for claim in ended])
-
-
-def _claim_on(home: Home, files: Files, name: str, agent: str) -> Claim:
-    """A name is a project's, else a path if it looks like one or exists, else a plain label."""
-    if not (name := name.strip()) or len(name) > _MOST_CHARACTERS or not name.isprintable():
-        raise UsageError("that is not a name to claim", "give a project's name or a path, on one line")
-    claim = Claim(name, agent_name(agent), 0, [], "", "")
-    projects = load_projects(home, files)
-    looks_like_path = "/" in name or name[0] in "~."
-    named = [p for p in projects if p.name == name] or [p for p in projects if slug(p.name) == slug(name)]
-    if named and not looks_like_path:
-        return claim._replace(name=named[0].name, paths=named[0].folders(home))
-    if not (looks_like_path or os.path.lexists(name)):
-        return claim
-    path = os.path.realpath(home.expand(name))
-    project = project_at(home, projects, Path(path))
-    return claim._replace(
-        name=home.show(path), paths=[path.rstrip("/")], project=project.name if project else ""
-    )
-
-
-def _refuse_rivals(wanted: Claim, claims: list[Claim]) -> None:
-    if rivals := [str(claim) for claim in claims if claim.agent != wanted.agent]:
-        raise RefusedError(rivals[0], "work on something else until then, or ask the user", rivals[1:])
-
-
-def _seconds(lease: str) -> int:
-    found = re.fullmatch(r"(\d{1,6}) ?([smhd])", lease.strip().lower())
-    if not found or not 0 < (seconds := int(found[1]) * _SECONDS[found[2]]) <= _LONGEST_LEASE:
-        raise UsageError(f"a claim cannot last {lease!r}", "give a time such as 30m, 2h or 1d, of at most 7d")
-    return seconds
-
-
-def _save(home: Home, files: Files, claims: list[Claim]) -> Edit:
+def save_claims(home: Home, files: Files, claims: list[Claim]) -> Edit:
     return files.write(
         _file(home), json.dumps({"format": 1, "claims": [claim._asdict() for claim in claims]})
     )

@@ -12,11 +12,10 @@ from pydantic import Field
 from agentharness.changes.files import Files
 from agentharness.changes.plan import Plan
 from agentharness.errors import RefusedError, UsageError
-from agentharness.harness.kinds import spelled_on_disk
 from agentharness.notes.markdown import Document
 from agentharness.operations.check import check_notes
 from agentharness.operations.mv import plan_move
-from agentharness.operations.new import guarded_write
+from agentharness.operations.new import guarded_write, spelled_on_disk
 from agentharness.operations.search import search_notes
 from agentharness.server.folder import Folder
 from agentharness.server.offer import MOST_ANSWER_CHARACTERS, Tools, tool
