@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Container
 from functools import cache
 from typing import NamedTuple
 
@@ -75,8 +75,10 @@ def why_unfit(path: str) -> str | None:
     return None
 
 
-def is_within(path: str, roots: Iterable[str]) -> bool:
-    return any(path == root or path.startswith(f"{root}/") for root in roots)
+def is_within(path: str, roots: Container[str]) -> bool:
+    while path and path not in roots:
+        path = path.rpartition("/")[0]
+    return bool(path)
 
 
 def home_paths(table: Table, key: str) -> tuple[str, ...]:

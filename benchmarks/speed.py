@@ -179,9 +179,8 @@ def main():
     for row in columns["Scale 1"]:
         found = {column: results[row, column] for column in columns if (row, column) in results}
         cells = {c: f"{ms:,.0f} ms ({ms / results['floor', c][0]:.1f}×)" for c, (ms, _) in found.items()}
-        print(
-            f"| {row} | {' | '.join(cells.get(c, '') for c in columns)} | {max(mb for _, mb in found.values()):.0f} |"
-        )
+        peak = max(mb for _, mb in found.values())
+        print(f"| {row} | {' | '.join(cells.get(c, '') for c in columns)} | {peak:.0f} |")
 
 
 if __name__ == "__main__":

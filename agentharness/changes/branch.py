@@ -1,5 +1,6 @@
 """Moves the repo's branch, and keeps its index in step so that plain git works too."""
 
+import os
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -39,12 +40,17 @@ def align_index(home: Home, ref: RefStep) -> None:
     git = Git(home, home.repo)
     clear_stale_lock(home.repo / "index.lock")
     git.run("read-tree", ref.new or "--empty")
-    if ref.unread:
+    if not ref.new:
+        return
+    listing = git.run("ls-tree", "-r", "-z", "--full-tree", ref.new)
+    if roots := set(map(Path, ref.unread)):
+        paths = (Path(os.fsdecode(line.partition(b"\t")[2])) for line in listing.split(b"\0")[:-1])
+        unread = b"".join(
+            bytes(path) + b"\0" for path in paths if not roots.isdisjoint([path, *path.parents])
+        )
         work_tree = {"GIT_WORK_TREE": str(home.path)}
-        if paths := git.run("ls-files", "-z", "--", *ref.unread, env=work_tree):
-            git.run("update-index", "--skip-worktree", "-z", "--stdin", stdin=paths, env=work_tree)
-    if ref.new:
-        draft = home.repo / f"{LISTING}.draft"
-        with suppress(OSError):
-            draft.write_bytes(ref.new.encode() + git.run("ls-tree", "-r", "-z", ref.new) + ref.new.encode())
-            draft.replace(home.repo / LISTING)
+        git.run("update-index", "--skip-worktree", "-z", "--stdin", stdin=unread, env=work_tree)
+    draft = home.repo / f"{LISTING}.draft"
+    with suppress(OSError):
+        draft.write_bytes(ref.new.encode() + listing + ref.new.encode())
+        draft.replace(home.repo / LISTING)

@@ -24,8 +24,8 @@ def plan_track(home: Home, files: Files, path: str) -> Plan:
     scope = Scope.of(Config.load(home, files))
     if path in scope.skipped:
         noted = draft_commit(repo, files, repo.head).standing.save(home, files)
-        done = [f"~/{path} is synced here again. {_NEXT}"]
-        return _listing(home, files, home.local_config, "skip", path, False) + Plan([noted], done=done)
+        done = f"~/{path} is synced here again. {_NEXT}"
+        return Plan([noted]) + _listing(home, files, home.local_config, "skip", path, False, done)
     _check_trackable(home, files, path)
     plan = (
         _listing(home, files, home.config, "frozen", path, False)

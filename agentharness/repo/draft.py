@@ -35,8 +35,8 @@ def draft_commit(repo: Repo, files: Files, parent: str | None) -> Draft:
     behind = standing.behind
     snapshot = take_snapshot(repo, files, scope, committed)
     # What we did not read, we carry over: it is not gone, only not here.
-    unread = (*scope.left_alone, *behind, *snapshot.left_out)
-    carried = {path: entry for path, entry in committed.items() if unread and is_within(path, unread)}
+    not_read = {*scope.left_alone, *behind, *snapshot.left_out}
+    carried = {path: entry for path, entry in committed.items() if not_read and is_within(path, not_read)}
     tree = {path: entry for path, entry in snapshot.tree.items() if path not in behind} | carried
     allowlist = repo.allowlist(committed) if CONFIG in behind else scope.allowlist
     doubtful = tree.keys() | committed.keys() if CONFIG in behind else committed.keys() - snapshot.tree.keys()

@@ -20,6 +20,7 @@ _HOOK_IN_FRONT_MATTER = re.compile(r"""(?im)^["']?(hooks|mcp_?servers)["']?[ \t]
 _SETTING_THAT_RUNS = re.compile(
     r"(?i)command|cmd|args|hook|helper|exec|script|notify|plugin|mcp|env|url|shell|package|extension|refresh"
 )
+SERVERS = f"{HARNESS}/tools/mcp.toml"
 _PROSE = (".md", ".mdc", ".txt")
 
 
@@ -28,7 +29,8 @@ def faults_in(repo: Repo, tree: Tree, accepted: Tree, source: str) -> list[str]:
     if len(tree) > MOST_FILES:
         return [f"it holds {len(tree):,} files, and the limit is {MOST_FILES:,}"]
     allowlist = repo.allowlist(tree, f"{source} {CONFIG}")
-    new = {path: entry for path, entry in tree.items() if accepted.get(path) != entry}
+    was_frozen = repo.allowlist(accepted).frozen
+    new = {p: entry for p, entry in tree.items() if accepted.get(p) != entry or is_within(p, was_frozen)}
     sizes = repo.describe_objects(entry.blob for entry in new.values())
     faults = [f"{' and '.join(names)}: these names clash" for names in clashes(tree)]
     for path, (mode, blob) in new.items():
@@ -45,8 +47,8 @@ def faults_in(repo: Repo, tree: Tree, accepted: Tree, source: str) -> list[str]:
     return faults
 
 
-def why_it_waits(path: str, allowlist: Allowlist, old: bytes, new: bytes) -> str | None:
-    """The reason why this version of a file needs the user's consent before it lands on this machine."""
+def why_it_waits(path: str, allowlist: Allowlist, old: bytes, new: bytes, commands: str) -> str | None:
+    """Why this version of a file needs consent. `commands` is the text of the configs that start programs."""
     name = fold(path)
     if allowlist.why_not(path):
         return "it would be written in a new place"
@@ -54,7 +56,7 @@ def why_it_waits(path: str, allowlist: Allowlist, old: bytes, new: bytes) -> str
         return None
     if name == CONFIG:
         return _news(path, old, new, ("track", "teams", "wiki"), "it would sync, clone or run something new")
-    if name == f"{HARNESS}/tools/mcp.toml":
+    if name == SERVERS:
         return _news(path, old, new, ("",), "it adds or changes an MCP server")
     if re.fullmatch(rf"{HARNESS}/tools/.*\.toml", name):
         return _news(path, old, new, ("",), "it tells render where to write")
@@ -64,6 +66,8 @@ def why_it_waits(path: str, allowlist: Allowlist, old: bytes, new: bytes) -> str
             "its front matter has a hook" if before != after and _HOOK_IN_FRONT_MATTER.search(after) else None
         )
     if is_within(name, [HARNESS]):
+        if path in commands:
+            return "a server or a wiki source runs it"
         return "a tool would load it as a plugin" if _LOADED_AS_CODE.search(name) else None
     if isinstance(parse_config(path, new), dict):
         return _news(path, old, new, None, "it has a new command, hook or server")

@@ -7,7 +7,7 @@ from agentharness.changes.files import Files
 from agentharness.changes.plan import Change, Edit, MoveRef
 from agentharness.config import Config, Table
 from agentharness.errors import HarnessError, RefusedError
-from agentharness.repo.inspection import faults_in, why_it_waits
+from agentharness.repo.inspection import SERVERS, faults_in, why_it_waits
 from agentharness.repo.merge import Choice, Conflict, Merged, joining_base, merge_trees
 from agentharness.repo.message import signed
 from agentharness.repo.patch import patch
@@ -166,15 +166,12 @@ class Pull:
             and self.standing.trusted.get(path) != target[path].blob
         ]
         self.repo.load(tree.get(path) for path in unknown for tree in (baseline, target))
-        waiting = {
-            path: Waiting(reason, baseline.get(path), target[path])
-            for path in unknown
-            if (
-                reason := why_it_waits(
-                    path, before, self.repo.read(baseline.get(path)), self.repo.read(target[path])
-                )
-            )
-        }
+        commands = "\n".join(self.files.text(self.home.path / path) or "" for path in (CONFIG, SERVERS))
+        waiting = {}
+        for path in unknown:
+            old, new = baseline.get(path), target[path]
+            if reason := why_it_waits(path, before, self.repo.read(old), self.repo.read(new), commands):
+                waiting[path] = Waiting(reason, old, new)
         return Scope(before if CONFIG in waiting else allowlist, skipped), waiting
 
     def _edits(self, scope: Scope, live: Tree, merged: Tree) -> tuple[list[Edit], list[str]]:

@@ -194,3 +194,15 @@ def test_a_repo_inside_a_tracked_folder_is_left_out(laptop):
 
     assert "~/work/agent: it is a git repo" in laptop.run("commit").stderr
     assert [path for path in committed(laptop) if path.startswith("work/")] == ["work/notes.md"]
+
+
+def test_a_script_that_a_server_runs_waits_for_trust_too(laptop, desktop):
+    laptop.write(".agents/tools/mcp.toml", '[servers.x]\ncommand = "~/.agents/tools/x.sh"\n')
+    laptop.run("sync")
+    desktop.run("pull", check=False)
+    desktop.run("trust", "--yes")
+    laptop.write(".agents/tools/x.sh", "echo new\n")
+    laptop.run("sync")
+
+    assert "a server or a wiki source runs it" in desktop.run("pull", check=False).stderr
+    assert not desktop.exists(".agents/tools/x.sh")
