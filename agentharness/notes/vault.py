@@ -11,7 +11,7 @@ from agentharness.changes.files import Files, Kind
 from agentharness.errors import UsageError
 from agentharness.home import HARNESS, Home
 from agentharness.notes.resolver import Resolver
-from agentharness.text import decode, is_binary
+from agentharness.text import decode
 
 if TYPE_CHECKING:
     from agentharness.notes.links import Link
@@ -86,8 +86,7 @@ class Vault:
 
     def text(self, path: str) -> str:
         """With its own line ends."""
-        data = self.files.read(f"{self.root}/{path}") or b""
-        return "" if is_binary(data) else decode(data)
+        return decode(self.files.read(f"{self.root}/{path}") or b"")
 
     def document(self, path: str) -> "Document":
         from agentharness.notes.markdown import Document

@@ -12,13 +12,13 @@ from zlib import crc32
 from agentharness.errors import HarnessError
 from agentharness.notes.vault import Vault
 from agentharness.search.terms import folded, stemmer_version, terms
-from agentharness.text import is_binary, plain
+from agentharness.text import plain
 
 Answer = TypeVar("Answer")
 Progress = Callable[[int, int], None]
 
 # Raise it whenever the tables, the passages or the terms change.
-_FORMAT = 2
+_FORMAT = 3
 _SCHEMA = """
     create table notes (id integer primary key, path blob unique, stamp, checksum, name, names, name_terms);
     create index notes_by_name on notes (name);
@@ -136,7 +136,7 @@ def _refresh(db: sqlite3.Connection, vault: Vault, progress: Progress) -> None:
         )
         if not same.rowcount:
             _forget(db, path)
-            _add(db, path, stamp, checksum, "" if is_binary(data) else plain(data))
+            _add(db, path, stamp, checksum, plain(data).replace("\0", " "))
 
 
 def _read(path: str) -> bytes:

@@ -26,13 +26,8 @@ class Passage(NamedTuple):
 
 
 def passages(document: Document) -> list[Passage]:
-    """At least one, so that an empty note is found by its name."""
+    """The first stands for the note when its name matches, so there is one, and front matter comes last."""
     found = []
-    properties = "\n".join(
-        f"{key}: {text}" for key, value in document.front.fields.items() if (text := _flat(value))
-    )
-    if properties:
-        found += [Passage(1, max(document.front_lines, 1), (), piece) for piece in _pieces(properties)]
     starts = set(document.block_lines)
     trail: dict[int, str] = {}
     first, open_heading = document.front_lines + 1, None
@@ -47,6 +42,11 @@ def passages(document: Document) -> list[Passage]:
             trail = {level: text for level, text in trail.items() if level < heading.level}
             trail[heading.level] = heading.text[:200]
             first, open_heading = heading.end_line + 1, heading
+    properties = "\n".join(
+        f"{key}: {text}" for key, value in document.front.fields.items() if (text := _flat(value))
+    )
+    if properties:
+        found += [Passage(1, max(document.front_lines, 1), (), piece) for piece in _pieces(properties)]
     return found or [Passage(1, 1, (), "")]
 
 

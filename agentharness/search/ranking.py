@@ -91,13 +91,12 @@ class Ranking:
             return
         by_letters = " and ".join(["instr(names, ?)"] * len(words))
         by_stems = " and ".join(["instr(name_terms, ?)"] * len(stems)) or "0"
-        best = self._best_by_note()
         for note, listed in self.db.execute(
             f"select id, names from notes where ({by_letters}) or ({by_stems})", [*words, *stems]
         ).fetchall():
             fit = max(_name_fit(name, words, stems) for name in listed.split("\n"))
             if fit >= (0.01 if partial else 0.5) and self._allows(note):
-                self._add(best.get(note) or self._opening(note), "name", _NAME_BONUS * fit)
+                self._add(self._opening(note), "name", _NAME_BONUS * fit)
 
     def add_tags(self) -> None:
         """Notes that carry a word of the query as a tag; with no query, all that pass the filter."""

@@ -56,6 +56,15 @@ def test_encoding_line_ends_and_mode_are_kept(vault, encoding):
     assert (vault.root / "a.md").stat().st_mode & 0o777 == 0o600
 
 
+def test_a_stray_nul_or_bad_byte_does_not_hide_a_note_s_links(vault):
+    vault.write({"a.md": "", "n.md": b"padded\0 [[a]] \xff" + b" text" * 20})
+
+    vault.run("mv", "a", "b")
+
+    assert (vault.root / "n.md").read_bytes() == b"padded\0 [[b]] \xff" + b" text" * 20
+    assert vault.found("padded", "--mode", "text") == ["n.md"]
+
+
 def test_a_moved_note_keeps_its_own_relative_links(vault):
     vault.write(
         {"a/n.md": "[[./m]] [[m]] [x](m.md) [x](../img/) [x](../../out.md)", "a/m.md": "", "img/p.png": ""}
