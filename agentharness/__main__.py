@@ -1,3 +1,15 @@
-from agentharness.cli.main import main
+import atexit
+import gc
 
-main(prog_name="agentharness")
+
+def start() -> None:
+    # Most commands last a tenth of a second, and collecting among the imported modules was a tenth of that.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
+    from agentharness.cli.main import main
+
+    main(prog_name="agentharness")
+
+
+if __name__ == "__main__":
+    start()

@@ -9,6 +9,8 @@ from agentharness.errors import HarnessError
 
 HARNESS = ".agents"
 REPO = ".agent-harness.git"
+BRANCH = "refs/heads/main"
+REMOTE_BRANCH = "refs/remotes/origin/main"
 # The same path on every machine, so hooks, timers and tools' configs find the program whatever their PATH.
 LAUNCHER = f"{REPO}/agentharness/launcher"
 

@@ -7,10 +7,8 @@ from pathlib import Path
 
 from agentharness.changes.record import RefStep
 from agentharness.git import Git
-from agentharness.home import Home
+from agentharness.home import BRANCH, Home
 
-BRANCH = "refs/heads/main"
-REMOTE_BRANCH = "refs/remotes/origin/main"
 # The branch's `ls-tree`, with the commit's id before and after it. With it, `status` needs no git.
 LISTING = "agentharness/listing"
 _NO_COMMIT = "0" * 40

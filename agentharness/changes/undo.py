@@ -2,13 +2,12 @@
 
 from pathlib import Path
 
-from agentharness.changes.branch import BRANCH, REMOTE_BRANCH
 from agentharness.changes.files import Files, state_on_disk
 from agentharness.changes.plan import Change, Edit, Folder, MoveRef, Plan, State, Undoes
 from agentharness.changes.record import Record, RefStep, bookkeeping_prefixes, finished_folders, mark
 from agentharness.errors import RefusedError
 from agentharness.git import Git
-from agentharness.home import Home
+from agentharness.home import BRANCH, REMOTE_BRANCH, Home
 from agentharness.text import first_few
 
 _USE_RESTORE = "bring back an old version of a file with `agentharness restore PATH --from REV`"

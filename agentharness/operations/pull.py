@@ -15,6 +15,7 @@ from agentharness.repo.sync_record import Standing
 from agentharness.repo.takeover import with_config
 from agentharness.repo.tree import CONFIG, Entry, Tree
 from agentharness.repo.upkeep import plan_upkeep
+from agentharness.team.record import team_warnings
 from agentharness.text import count, first_few
 from agentharness.tools.catalog import dispatcher_paths
 from agentharness.wiki.layout import STATE
@@ -81,7 +82,7 @@ def plan_landing(repo: Repo, files: Files, pulled: Pulled) -> Plan:
     except HarnessError as error:
         return plan + Plan(problems=[error])
     rendered.done.clear()
-    return plan + rendered
+    return plan + rendered + Plan(notes=team_warnings(home, files))
 
 
 def dispatcher_names(home: Home, files: Files) -> set[str]:

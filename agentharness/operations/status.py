@@ -12,6 +12,7 @@ from agentharness.operations.render import plan_render, unsynced_text
 from agentharness.repo.draft import draft_commit
 from agentharness.repo.store import Repo
 from agentharness.repo.sync_record import LastSync, Standing, unpushed_times
+from agentharness.team.record import team_warnings
 
 
 class Status(NamedTuple):
@@ -49,6 +50,7 @@ def read_status(home: Home, files: Files) -> Status:
     warnings += [
         f"A write that raced ours is kept at {path}: merge it, then delete it" for path in rescued_files(home)
     ]
+    warnings += team_warnings(home, files)
     if is_interrupted(home):
         warnings.append(
             "An operation is under way or was interrupted; the next command that writes settles it"

@@ -6,11 +6,11 @@ from contextlib import suppress
 from pathlib import Path
 
 from agentharness.allowlist import Allowlist
-from agentharness.changes.branch import BRANCH, LISTING, REMOTE_BRANCH
+from agentharness.changes.branch import LISTING
 from agentharness.config import Table, supported
 from agentharness.errors import HarnessError
 from agentharness.git import Git
-from agentharness.home import Home
+from agentharness.home import BRANCH, REMOTE_BRANCH, Home
 from agentharness.repo.tree import CONFIG, EXECUTABLE, PLAIN, Entry, Tree, blob_id, differences, parse_listing
 
 _DRAFT_REF = b"refs/agentharness/draft"

@@ -5,12 +5,10 @@ import time
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from agentharness.changes.branch import BRANCH, REMOTE_BRANCH
 from agentharness.changes.files import Files
 from agentharness.changes.plan import Edit
 from agentharness.errors import HarnessError
-from agentharness.git import Git
-from agentharness.home import Home
+from agentharness.home import BRANCH, REMOTE_BRANCH, Home
 from agentharness.text import count
 
 _LONG_SECONDS = 24 * 3600
@@ -58,6 +56,8 @@ class LastSync(NamedTuple):
 
 def unpushed_times(home: Home) -> list[int]:
     """When each commit that the remote lacks was made."""
+    from agentharness.git import Git
+
     git = Git(home, home.repo)
     head, pushed = git.resolve(BRANCH), git.resolve(REMOTE_BRANCH)
     if not head or head == pushed:

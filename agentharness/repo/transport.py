@@ -3,9 +3,10 @@
 import re
 from typing import NamedTuple
 
-from agentharness.changes.branch import REMOTE_BRANCH, clear_stale_lock
+from agentharness.changes.branch import clear_stale_lock
 from agentharness.errors import HarnessError, RefusedError, UsageError
 from agentharness.git import Result, without_credentials
+from agentharness.home import REMOTE_BRANCH
 from agentharness.repo.store import Repo
 
 _DENIED = re.compile(r"(?i)authentication|permission denied|could not read (user|pass)|\b40[13]\b|host key")

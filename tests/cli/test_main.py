@@ -36,7 +36,8 @@ def test_help_lists_each_command_as_it_describes_itself(machine):
     listing = machine.run("--help").stdout
 
     for (name, *sub), command in every_command():
-        assert sub or (command.help.splitlines()[0] == f"{COMMANDS[name][1]}." and COMMANDS[name][1] in listing)
+        assert sub or command.help.splitlines()[0] == f"{COMMANDS[name][1]}."
+        assert COMMANDS[name][1] in listing
     assert "\nSync:\n" in listing and max(map(len, listing.splitlines())) <= 80
 
 
