@@ -3,12 +3,13 @@
 import os
 import re
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from agentharness.changes.files import Files
 from agentharness.config import Table
-from agentharness.home import LAUNCHER, Home
+from agentharness.home import HARNESS, LAUNCHER, Home
 
 PURPOSES = ("grant", "hook", "skills", "mcp")
 TRANSPORTS = ("stdio", "http", "sse")
@@ -143,7 +144,7 @@ class ToolReader:
             self._mcp(self._section("mcp")),
             self._layout(self._section("commands")),
             self._layout(self._section("subagents")),
-            tuple(map(self._setting, self._list_of_tables(table, "settings"))),
+            tuple(s for item in self._list_of_tables(table, "settings") for s in self._settings(item)),
             table.values,
         )
 
@@ -236,7 +237,7 @@ class ToolReader:
             table.get("arguments", "$ARGUMENTS"),
         )
 
-    def _setting(self, table: Table) -> Setting:
+    def _settings(self, table: Table) -> Iterator[Setting]:
         if table.get("for", "") not in PURPOSES:
             raise table.error("for", f"must be one of {', '.join(PURPOSES)}")
         given = [key for key in ("text", "value", "add") if key in table.values]
@@ -244,17 +245,24 @@ class ToolReader:
             raise table.error("value", "or `add` or `text` must be given, and only one of them")
         path = self._path(table) if given == ["text"] else self._config_path(table)
         value = table.get("text", "") if given == ["text"] else table.values[given[0]]
-        return Setting(
-            table.get("for", ""), path, table.strings("key"), self._filled(value), given == ["add"]
-        )
+        purpose, key = table.get("for", ""), table.strings("key")
+        value = _replaced(value, "{brief}", f"~/{LAUNCHER} brief --agent {self.name}")
+        yield Setting(purpose, path, key, value, given == ["add"])
+        if purpose == "grant" and key and self.files.kind(self.home.harness, follow=False) == "link":
+            # A tool also checks the place that the link leads to.
+            real, top = self.files.real(self.home.harness), self.files.real(self.home.path)
+            place = f"~/{real.relative_to(top)}" if top in real.parents else f"{table.get('root', '')}{real}"
+            there = _replaced([list(key), value], f"~/{HARNESS}", place)
+            if there != [list(key), value]:
+                yield Setting(purpose, path, tuple(there[0]), there[1], given == ["add"])
 
-    def _filled(self, value: Any) -> Any:
-        if isinstance(value, dict):
-            return {key: self._filled(item) for key, item in value.items()}
-        if isinstance(value, list):
-            return [self._filled(item) for item in value]
-        brief = f"~/{LAUNCHER} brief --agent {self.name}"
-        return value.replace("{brief}", brief) if isinstance(value, str) else value
+
+def _replaced(value: Any, old: str, new: str) -> Any:
+    if isinstance(value, dict):
+        return {key: _replaced(item, old, new) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_replaced(item, old, new) for item in value]
+    return value.replace(old, new) if isinstance(value, str) else value
 
 
 def check_users_file(table: Table) -> None:
