@@ -90,7 +90,7 @@ class Bubblewrap:
                 env={"HOME": HOME, "USER": "agent", "LANG": "C.UTF-8", "PATH": self._path, **job.env},
                 stdin=asyncio.subprocess.PIPE,
                 stdout=asyncio.subprocess.PIPE,
-                stderr=asyncio.subprocess.STDOUT,
+                stderr=asyncio.subprocess.PIPE,
                 pass_fds=[theirs.fileno(), *files.values()],
                 limit=_MOST_LINE_BYTES,
                 start_new_session=True,  # Ctrl-C must not cut an approved command short
@@ -141,6 +141,7 @@ def _system_files(numbers: Mapping[str, str]) -> dict[str, str]:
         "/etc/hosts": "".join(f"{number} {host}\n" for host, number in numbers.items()),
         "/etc/nsswitch.conf": "passwd: files\ngroup: files\nhosts: files\n",
         "/etc/passwd": f"agent:x:1000:1000::{HOME}:/bin/sh\n",
+        "/etc/gitconfig": "[user]\nname = agentharness chat\nemail = agentharness@localhost\n",
         "/etc/group": "agent:x:1000:\n",
     }
 

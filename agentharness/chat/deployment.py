@@ -23,7 +23,9 @@ from agentharness.team.scaffold import fill, scaffold
 def require_empty(home: Home, root: Path) -> None:
     require_apart(home, Files(), root)
     if root.is_file() or Files().entries(root):
-        raise RefusedError(f"{home.show(root)} is there already, and is not empty", "name a new folder")
+        raise RefusedError(
+            f"{home.show(root)} is there already, and is not empty", "move it away, or name a new folder"
+        )
 
 
 def usual_team(home: Home) -> str:

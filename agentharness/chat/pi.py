@@ -1,16 +1,16 @@
 """Pi, driven over its RPC mode. Each answer is a new process in a new sandbox."""
 
+import asyncio
 import json
 import shutil
 from asyncio.subprocess import Process
-from collections import deque
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from agentharness.chat.agent import AgentError, Propose
 from agentharness.chat.doors import MODEL_ADDRESS, Door
-from agentharness.chat.sandbox import CONVERSATION, HOME, Job, Sandbox
+from agentharness.chat.sandbox import CONVERSATION, HOME, Excerpt, Job, Sandbox
 from agentharness.chat.settings import Address, Model
 from agentharness.errors import HarnessError
 from agentharness.home import Home
@@ -58,21 +58,29 @@ class Pi:
 
     async def answer(self, conversation: Path, prompt: str, propose: Propose) -> str:
         async with self._sandbox.start(self._job._replace(conversation=conversation)) as process:
-            _send(process, type="prompt", message=prompt)
+            assert process.stderr
+            listening = asyncio.create_task((complaints := Excerpt()).read(process.stderr))
             try:
-                return await _follow(process, propose)
+                _send(process, type="prompt", message=prompt)
+                if (answer := await _follow(process, propose)) is not None:
+                    return answer
+                await listening
+                ending = f"The agent ended (exit {await process.wait()}) before it answered."
+                raise AgentError(f"{ending}\n{complaints}".strip())
             except (ValueError, LookupError, TypeError, AttributeError):
                 raise AgentError("The agent sent something that the bot cannot read.") from None
+            finally:
+                listening.cancel()
+                await asyncio.wait([listening])
 
 
-async def _follow(process: Process, propose: Propose) -> str:
+async def _follow(process: Process, propose: Propose) -> str | None:
+    """None if Pi ends before it has answered."""
     assert process.stdout
     last: dict[str, Any] = {"content": []}
-    complaints: deque[str] = deque(maxlen=5)
     async for line in process.stdout:
-        if not line.startswith(b'{"'):
-            complaints.append(line.decode("utf-8", "replace"))
-            continue
+        if not line.endswith(b"\n"):
+            break
         match json.loads(line):
             case {"type": "response", "success": False, "error": error}:
                 raise AgentError(f"The agent could not take the message: {error}")
@@ -89,8 +97,7 @@ async def _follow(process: Process, propose: Propose) -> str:
                 _send(process, type="extension_ui_response", id=ask["id"], value=value)
             case {"type": "extension_ui_request", "method": "select" | "confirm" | "input" | "editor"} as ask:
                 _send(process, type="extension_ui_response", id=ask["id"], cancelled=True)
-    ending = f"The agent ended (exit {await process.wait()}) before it answered."
-    raise AgentError(f"{ending}\n{''.join(complaints)}".strip())
+    return None
 
 
 def _send(process: Process, **record: object) -> None:

@@ -31,7 +31,7 @@ class Job(NamedTuple):
 
 class Sandbox(Protocol):
     def start(self, job: Job) -> AbstractAsyncContextManager[Process]:
-        """Runs the job in the team's repo, with standard error joined to standard output.
+        """Runs the job in the team's repo, with a pipe for each of its three streams.
 
         The workspace is read-only, the home is empty, and nothing of the job outlives the context.
         """
@@ -44,15 +44,31 @@ class Outcome(NamedTuple):
 
 
 async def run_to_end(sandbox: Sandbox, job: Job, seconds: float) -> Outcome:
-    output, status = bytearray(), None
+    output, errors, status = Excerpt(), Excerpt(), None
     with suppress(TimeoutError):
         async with asyncio.timeout(seconds), sandbox.start(job) as process:
-            assert process.stdin and process.stdout
+            assert process.stdin and process.stdout and process.stderr
             process.stdin.close()
-            while data := await process.stdout.read(65536):
-                output += data[: _MOST_OUTPUT_BYTES + 1 - len(output)]
+            async with asyncio.TaskGroup() as readers:
+                readers.create_task(output.read(process.stdout))
+                readers.create_task(errors.read(process.stderr))
             status = await process.wait()
-    if len(output) > _MOST_OUTPUT_BYTES:
-        # At a line's end: the guard would not know half a secret.
-        output = output[: output.rfind(b"\n") + 1] + b"[The rest of the output is left out.]"
-    return Outcome(status, output.decode("utf-8", "replace").strip())
+    return Outcome(status, f"{output}\n{errors}".strip())
+
+
+class Excerpt:
+    """The start of a stream. The rest is read and dropped, so that the writer never stalls."""
+
+    def __init__(self) -> None:
+        self._data = bytearray()
+
+    async def read(self, stream: asyncio.StreamReader) -> None:
+        while data := await stream.read(65536):
+            self._data += data[: _MOST_OUTPUT_BYTES + 1 - len(self._data)]
+
+    def __str__(self) -> str:
+        data = self._data
+        if len(data) > _MOST_OUTPUT_BYTES:
+            # At a line's end: the guard would not know half a secret.
+            data = data[: data.rfind(b"\n") + 1] + b"[The rest of the output is left out.]"
+        return data.decode("utf-8", "replace").strip()

@@ -18,10 +18,10 @@ from agentharness.chat.outbox import Outbox
 from agentharness.chat.sandbox import Job, Sandbox, run_to_end
 from agentharness.chat.settings import SETTINGS, Access, Settings, load_settings
 from agentharness.chat.workspace import Workspace
-from agentharness.config import Table
 from agentharness.errors import HarnessError, RefusedError
 from agentharness.guard.scanner import Guard, SecretsFoundError
 from agentharness.home import Home
+from agentharness.team.manifest import parse_table
 from agentharness.team.scaffold import fill
 
 _TRIAL_SECONDS = 60
@@ -35,7 +35,7 @@ def serve(home: Home, root: Path, log: Callable[[str], None], *, only_check: boo
     guard = Guard.load(home, files)
     if findings := guard.scan(SETTINGS, data):
         raise SecretsFoundError("chat", findings)
-    settings = load_settings(home, Table.parse(data, home.show(root / SETTINGS)))
+    settings = load_settings(home, parse_table(data, home.show(root / SETTINGS)))
     workspace, programs = Workspace(home, root), pi.find_pi(home)
     sandbox = bubblewrap.Bubblewrap(home, workspace.path, programs, settings.paths)
     (state := root / "state").mkdir(mode=0o700, exist_ok=True)

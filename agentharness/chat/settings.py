@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote, urlsplit
 
-from agentharness.config import Table, supported
+from agentharness.config import Table
 from agentharness.credentials.store import REFERENCE, fill, lookup_references
 from agentharness.errors import RefusedError
 from agentharness.home import Home
@@ -88,14 +88,14 @@ class Settings(NamedTuple):
 
 def load_settings(home: Home, table: Table) -> Settings:
     for section, known in _KEYS.items():
-        part = table.table(section) if section else supported(table)
+        part = table.table(section) if section else table
         for key in sorted(part.values.keys() - known):
             raise part.error(key, f"is not a setting; there are {', '.join(known)}")
     telegram, model, read, write, limits = map(table.table, ("telegram", "model", "read", "write", "limits"))
     if not (chats := _ids(telegram, "chats")):
         hint = f"put the ids of the chats that the bot may answer in `telegram.chats` in {table.source}"
         raise RefusedError("no chat is allowed, so the bot does not start", hint)
-    if (provider := model.get("provider", "")) not in PROVIDERS:
+    if (provider := model.get("provider", "").strip().lower()) not in PROVIDERS:
         raise model.error("provider", f"must be one of {', '.join(PROVIDERS)}")
     if not (name := model.get("name", "").strip()):
         raise model.error("name", "must name the model, as its provider spells it")
@@ -180,9 +180,11 @@ def _keep_from_the_agent(read: Table, hidden: list[str], values: Mapping[str, st
 
 
 def _secret_parts(value: str) -> set[str]:
-    """The value, and the password in it if it is a URL. Shorter ones would blank ordinary words."""
+    """The value, its lines, and its password if it is a URL. Shorter ones would blank ordinary words."""
     try:
         password = urlsplit(value).password or ""
     except ValueError:
         password = ""
-    return {part for part in (value.strip(), password, unquote(password)) if len(part) >= 6}
+    return {
+        part for part in (value.strip(), *value.splitlines(), password, unquote(password)) if len(part) >= 6
+    }

@@ -60,12 +60,18 @@ def why_unfit_url(url: str) -> str | None:
     return None
 
 
-def _parse(data: bytes, source: str) -> Team:
+def parse_table(data: bytes, source: str) -> Table:
+    """For a file outside the personal harness, which `restore` cannot bring back."""
     try:
-        table = supported(Table.parse(data, source))
-    except HarnessError as error:  # `restore` knows only the personal harness
-        error.hint = "mend that line in the team's repo" if "TOML" in error.message else error.hint
+        table = Table.parse(data, source)
+    except HarnessError as error:
+        error.hint = "mend that line"
         raise
+    return supported(table)
+
+
+def _parse(data: bytes, source: str) -> Team:
+    table = parse_table(data, source)
     if not is_fit_name(name := table.get("name", "")):
         raise table.error("name", NAME_RULE)
     projects, listed, taken = [], table.table("projects"), {AGENT}

@@ -197,11 +197,11 @@ def test_a_rejected_or_withdrawn_proposal_never_runs(bot, database):
 
 def test_an_approved_command_sees_no_file_of_the_agents_and_its_credential_stays_hidden(bot, database):
     chat = bot.new_chat()
-    proposal = bot.propose(chat, 'ls /conversation ~/.pi; echo "$DATABASE_URL"; exit 4')
+    proposal = bot.propose(chat, 'echo "$DATABASE_URL"; ls /conversation ~/.pi; exit 4')
     bot.press(proposal, "Approve")
 
     result = bot.expect(chat, "failed (exit 4)")["text"]
-    assert result.count("No such file") == 2 and result.endswith("${WRITE_URL}")
+    assert result.count("No such file") == 2 and "\n${WRITE_URL}\n" in result
     bot.expect(chat, "Seen: From the bot")
     assert database.password not in bot.model.last_request() + json.dumps(bot.api.sent) + bot.log
 

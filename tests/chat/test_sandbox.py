@@ -1,19 +1,21 @@
 """The sandbox and Pi, without the bot."""
 
 import asyncio
+import ssl
 import sys
 
 import httpx
 import pytest
 
 from agentharness.chat.bubblewrap import Bubblewrap
-from agentharness.chat.doors import MODEL_ADDRESS, model_door
+from agentharness.chat.doors import MODEL_ADDRESS, model_door, tunnels
 from agentharness.chat.pi import Pi, find_pi
 from agentharness.chat.sandbox import Job, run_to_end
-from agentharness.chat.settings import PROVIDERS, Model
+from agentharness.chat.settings import PROVIDERS, Address, Model
 from agentharness.home import Home
 from tests.chat.rig import AS_A_USER, MODEL_KEY, PI_PATH
 from tests.clients.mock_model import MockModel
+from tests.team.acme import git
 
 pytestmark = pytest.mark.heavy
 
@@ -51,6 +53,31 @@ def test_an_ordinary_user_gets_doors_by_name_and_number_on_any_port(machine):
     result = machine.execute(*AS_A_USER, sys.executable, "-c", GREETING_DOORS, script)
 
     assert result.stdout.split() == ["ci.test:443", "tracker.test:443", "192.0.2.7:5432", *["closed"] * 3]
+
+
+def test_a_command_can_commit_in_a_clone_and_pass_tls_through_a_tunnel(home, machine):
+    git(machine, "bot/workspace", "init", "-q", "api")
+    key, certificate = home.path / "key.pem", home.path / "bot/workspace/ca.crt"
+    make = "openssl req -x509 -newkey ed25519 -noenc -subj /CN=localhost -addext subjectAltName=DNS:localhost"
+    machine.execute(*make.split(), "-keyout", key, "-out", certificate)
+    (tls := ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)).load_cert_chain(certificate, key)
+
+    async def greet(reader, writer):
+        writer.write(b"over TLS\n")
+        writer.close()
+
+    async def run():
+        async with await asyncio.start_server(greet, "127.0.0.1", 0, ssl=tls) as server:
+            port = server.sockets[0].getsockname()[1]
+            script = f"""exec 2>/dev/null
+                openssl s_client -quiet -verify_return_error -CAfile ../ca.crt localhost:{port}
+                git clone -q ../api /tmp/api && cd /tmp/api
+                git commit -q --allow-empty -m Fix && echo committed
+            """
+            job = Job(["sh", "-c", script], {}, tunnels([Address("localhost", port)]))
+            return await run_to_end(Bubblewrap(home, home.path / "bot/workspace", [], []), job, 60)
+
+    assert asyncio.run(run()) == (0, "over TLS\ncommitted")
 
 
 def test_long_output_is_cut_at_the_end_of_a_line(home):
