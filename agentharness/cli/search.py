@@ -56,7 +56,7 @@ def search(
         _set_embeddings(app, root, embeddings, model)
     if query or tags or not embeddings:
         words = " ".join(query)
-        with _bar_if_slow(app, "Indexing") as advance:
+        with _bar_if_slow(app) as advance:
             hits = search_notes(
                 app.home, root, words, limit=limit, mode=mode, tags=tags, warn=app.note, progress=advance
             )
@@ -79,13 +79,17 @@ def _set_embeddings(app: App, root: Path, wish: str, name: str | None) -> None:
     elif not model:
         raise UsageError("embeddings are off", TURN_ON)
     if model and (root != home.harness or root.is_dir()):
-        with _bar_if_slow(app, "Embedding") as advance:
-            embedded = embed_notes(home, root, model, advance)
-        say(f"Embedded {count(embedded, 'new passage')}.")
+        with progress(app, "Embedding") as advance:
+            embedded, waiting = embed_notes(home, root, model, advance)
+        say(
+            f"Another process is embedding {count(waiting, 'passage')}."
+            if waiting
+            else f"Embedded {count(embedded, 'new passage')}."
+        )
 
 
 @contextmanager
-def _bar_if_slow(app: App, title: str) -> Iterator[Callable[[int, int], None]]:
+def _bar_if_slow(app: App) -> Iterator[Callable[[int, int], None]]:
     """Drawing a bar costs more than most searches."""
     due = time.monotonic() + _PATIENCE_SECONDS
     bar = None
@@ -93,7 +97,7 @@ def _bar_if_slow(app: App, title: str) -> Iterator[Callable[[int, int], None]]:
     def advance(done: int, total: int) -> None:
         nonlocal bar
         if time.monotonic() > due:
-            bar = bar or stack.enter_context(progress(app, title))
+            bar = bar or stack.enter_context(progress(app, "Indexing"))
             bar(done, total)
 
     with ExitStack() as stack:

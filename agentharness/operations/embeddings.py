@@ -18,9 +18,10 @@ def plan_embeddings(home: Home, files: Files, model: Model | None) -> Plan:
     return Plan([setting], done=[f"Embeddings are on, with {model.name}."])
 
 
-def embed_notes(home: Home, root: Path, model: Model, progress: Progress) -> int:
-    """How many passages were new."""
+def embed_notes(home: Home, root: Path, model: Model, progress: Progress) -> tuple[int, int]:
+    """How many passages were embedded, and how many were left to another process."""
     model.load()
     from agentharness.search.vectors import compare
 
-    return compare(Vault(home, Files(), root), model, "", progress).embedded
+    meaning = compare(Vault(home, Files(), root), model, "", progress)
+    return meaning.embedded, meaning.waiting

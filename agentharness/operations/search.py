@@ -101,5 +101,9 @@ def _similarities(
 
     meaning = compare(vault, model, query, progress)
     if meaning.waiting:
-        warn(f"{count(meaning.waiting, 'passage')} are still being embedded, and are found by text alone.")
+        root = "" if vault.is_harness else f" --root {vault.home.show(vault.root)}"
+        warn(
+            f"{count(meaning.waiting, 'passage')} are not embedded yet, and are found by text alone.\n"
+            f"Hint: run `agentharness search --embeddings refresh{root}`"
+        )
     return meaning.similarities

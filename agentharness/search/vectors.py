@@ -25,6 +25,8 @@ _SCHEMA = """
     create index if not exists vectors_by_digest on vectors (digest);
 """
 _BATCH = 32
+# A large vault takes an hour, which must not come as the price of a question.
+_MOST_BEFORE_A_QUERY = 300
 _BUSY_MILLISECONDS = 60_000
 
 
@@ -32,7 +34,7 @@ class Meaning(NamedTuple):
     # By a passage's digest: the cosine of the query and its nearest window.
     similarities: dict[int, float]
     embedded: int
-    # Passages left to another process, which is embedding them now.
+    # Passages left to another process, or to a refresh.
     waiting: int
 
 
@@ -88,7 +90,8 @@ def _compare(
         return known - wanted, list(new.items())
 
     gone, new = with_index(vault, differences, progress)
-    ours = new if is_our_turn or len(new) <= _BATCH else []
+    most = _BATCH if not is_our_turn else _MOST_BEFORE_A_QUERY if query else len(new)
+    ours = new if len(new) <= most else []
     if gone and is_our_turn:
         with db:
             db.executemany("delete from vectors where digest = ?", [(digest,) for digest in gone])

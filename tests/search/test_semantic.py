@@ -119,8 +119,16 @@ def test_a_search_does_not_wait_for_another_process_s_long_embedding(pets, machi
         fcntl.flock(lock, fcntl.LOCK_EX)
         result = pets.run("search", "word7", "--json")
 
-    assert "40 passages are still being embedded" in result.stderr
+    assert "40 passages are not embedded yet" in result.stderr
     assert result.json["hits"][0]["path"] == "7.md"
+
+
+def test_a_search_does_not_stop_to_embed_a_whole_vault(pets):
+    pets.write({"big.md": "".join(f"# Part\nword{n}\n" for n in range(400))})
+
+    assert "--embeddings refresh --root ~/vault" in pets.run("search", "word7").stderr
+    pets.run("search", "--embeddings", "refresh")
+    assert pets.run("search", "word7").stderr == ""
 
 
 def test_a_commit_has_new_passages_embedded_in_the_background(laptop, tiny_model):
