@@ -41,15 +41,10 @@ def plan_refresh(
     state, sources = State.load(home, files), load_sources(home, files)
     if not (sources or state.sources):
         raise no_sources()
+    for name in state.sources.keys() - sources.keys() if prune else ():
+        del state.sources[name]
     plan, taken = _take_in(home, files, state, outcomes, allow_removal)
     plan.done += [f"{name}: {count(len(state.sources[name].items), 'item')}" for name in taken]
-    for name in sorted(state.sources.keys() - sources.keys()):
-        if prune:
-            del state.sources[name]
-        else:
-            plan.notes.append(
-                f"harness.toml no longer names {name}. Drop it with `wiki refresh --allow-removal`."
-            )
     edits = state.edits(home, files) if taken or prune else []
     return plan + Plan(edits, done=[summary(state.pending().values())])
 
@@ -107,6 +102,8 @@ def _take_in(
 ) -> tuple[Plan, dict[str, Reading]]:
     """Puts each sound reading into `state`. Gives the warnings and problems, and those readings."""
     plan, taken, guard = Plan(), {}, Guard.load(home, files)
+    for name in sorted(state.sources.keys() - load_sources(home, files).keys()):
+        plan.notes.append(f"harness.toml no longer names {name}. Drop it: `wiki refresh --allow-removal`")
     for outcome in outcomes:
         try:
             if isinstance(outcome, HarnessError):

@@ -95,6 +95,7 @@ def test_a_source_that_is_no_longer_named_stays_until_it_is_dropped(machine, blo
     machine.write(".agents/harness.toml", "format = 1\n")
 
     assert "no longer names blog" in machine.run("wiki", "refresh").stderr
+    assert "no longer names blog" in machine.run("wiki", "export").stderr
     assert pending(machine) == {"blog:second": "new"}
     machine.run("wiki", "refresh", "--allow-removal")
     assert pending(machine) == {"blog:first": "removed"}
