@@ -71,7 +71,7 @@ def _claim_on(home: Home, files: Files, name: str, agent: str) -> Claim:
 
 def _covers(one: Claim, other: Claim) -> bool:
     return fold(one.name) in (fold(other.name), fold(other.project)) or any(
-        is_within(fold(path), map(fold, one.paths)) for path in other.paths
+        is_within(fold(path), set(map(fold, one.paths))) for path in other.paths
     )
 
 
