@@ -1,0 +1,1 @@
+"""Add, update, remove and list skills."""
