@@ -1,0 +1,1 @@
+"""Move what the tools already hold into the harness."""

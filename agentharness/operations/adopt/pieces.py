@@ -1,0 +1,92 @@
+"""Markdown as the smallest pieces that make sense alone, to find what two texts share."""
+
+import re
+from collections.abc import Collection
+from typing import NamedTuple
+
+# The level of a line such as "Never:", which heads the list below it.
+_LEAD_IN = 7
+# These belong to the paragraph before them.
+_ATTACHED = ("fence", "code_block", "ordered_list_open", "table_open")
+
+
+class Piece(NamedTuple):
+    text: str
+    # Counted from 1.
+    line: int
+    # The same however it is wrapped or bulleted. Empty for a heading.
+    key: str
+    # The pieces that head it, outermost first.
+    above: tuple[int, ...]
+    # The nearest heading, but not a title over the whole text: "Use tabs" differs under Go and under Python.
+    context: str
+
+
+def pieces_of(text: str) -> list[Piece]:
+    """Joined, they give the text back."""
+    lines = re.findall(r".*\n|.+", text)
+    starts = _starts(text, lines)
+    ends = [*list(starts)[1:], len(lines)]
+    texts = ["".join(lines[start:end]) for start, end in zip(starts, ends, strict=True)]
+    levels = [level for level, _ in starts.values()]
+    has_title = levels[:1] == [1] and levels.count(1) == 1
+    pieces: list[Piece] = []
+    above: list[int] = []
+    for index, (start, (level, is_item)) in enumerate(starts.items()):
+        while above and (0 < level <= levels[above[-1]] or (levels[above[-1]] == _LEAD_IN and not is_item)):
+            above.pop()
+        # A heading with nothing under it is all that was written.
+        heads = level and index + 1 < len(levels) and not 0 < levels[index + 1] <= level
+        context = _normal(texts[above[-1]]).lower().strip("#:= ") if above[has_title:] else ""
+        key = "" if heads else _normal(texts[index])
+        pieces.append(Piece(texts[index], start + 1, key, tuple(above), context))
+        above += [index] * bool(heads)
+    return pieces
+
+
+def text_of(pieces: list[Piece], chosen: Collection[int]) -> str:
+    """The chosen pieces, under their headings. Empty if none of them says anything."""
+    saying = {index for index in chosen if pieces[index].key}
+    wanted = saying | {head for index in saying for head in pieces[index].above}
+    text = ""
+    for index, piece in enumerate(pieces):
+        # A list that loses its last item still ends with a blank line.
+        gap = "\n" if piece.text.endswith("\n\n") and not text.endswith("\n\n") else ""
+        text += piece.text if index in wanted else gap
+    return text.strip("\n") + "\n" if saying else ""
+
+
+def _starts(text: str, lines: list[str]) -> dict[int, tuple[int, bool]]:
+    """For each line that starts a piece: its level as a heading, and whether it is an item of a list."""
+    from markdown_it import MarkdownIt
+
+    parser = MarkdownIt("commonmark").enable("table").disable("inline")
+    blocks = [(token, token.map) for token in parser.parse(text) if token.map and token.level < 2]
+    starts, previous, in_list = {0: (0, False)}, "", False
+    for token, (start, end) in blocks:
+        start = start if previous else 0
+        if token.level:
+            if in_list and token.type == "list_item_open":
+                starts[start] = 0, True
+            continue
+        in_list = token.type == "bullet_list_open"
+        last = next(reversed(starts))
+        if (
+            in_list
+            and previous == "paragraph_open"
+            and re.search(r"[:：][*_]*\s*$", "".join(lines[last:start]))
+        ):
+            starts[last] = _LEAD_IN, False
+        if token.type == "heading_open":
+            starts[start] = int(token.tag[1]), False
+        elif token.type == "paragraph_open" and all(re.search(r"[.!?。]\s*$", x) for x in lines[start:end]):
+            # One instruction a line, with no bullets.
+            starts |= dict.fromkeys(range(start, end), (0, False))
+        elif token.type != "hr" and not (token.type in _ATTACHED and previous == "paragraph_open"):
+            starts[start] = 0, in_list
+        previous = token.type
+    return starts
+
+
+def _normal(text: str) -> str:
+    return " ".join(re.sub(r"^\s*[-*+]\s(?=\s*\S)|\n---+\s*$", "", text).split())

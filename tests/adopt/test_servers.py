@@ -1,0 +1,171 @@
+import json
+import tomllib
+
+import pytest
+
+from tests.adopt.used_home import adopt_and_check, claude_servers, harness_servers, skill
+from tests.guard.examples import TOKEN, made_up
+
+OTHER_TOKEN = made_up("glpat-«b62 20»")
+
+
+def in_claude(machine):
+    return json.loads(machine.read(".claude.json"))["mcpServers"]
+
+
+def stored(machine, name):
+    return machine.spawn("run", "--secret", name, "--", "printenv", name).stdout.strip()
+
+
+@pytest.mark.parametrize("backend", ["fail", "null"])
+def test_with_no_keyring_a_server_with_a_token_stays(laptop, backend):
+    laptop.env["PYTHON_KEYRING_BACKEND"] = f"keyring.backends.{backend}.Keyring"
+    github = {"command": "gh", "env": {"GITHUB_TOKEN": TOKEN}}
+    claude_servers(laptop, github=github, plain={"command": "plain"})
+
+    outcome = laptop.run("adopt")
+
+    assert "Left github in ~/.claude.json where it is" in outcome.stderr
+    assert "--no-keyring" in outcome.stderr
+    assert in_claude(laptop)["github"] == github
+    assert list(harness_servers(laptop)) == ["plain"]
+    assert "adopt" not in laptop.run("status", check=False).output
+
+
+def test_tokens_are_found_wherever_they_stand(laptop):
+    password = made_up("«b62 14»")
+    claude_servers(
+        laptop,
+        flag={"command": "a", "args": ["--token", TOKEN, "--port", 80]},
+        db={"command": "b", "args": [f"postgresql://ada:{password}@db.internal/main"]},
+        weak={
+            "command": "postgres",
+            "args": ["postgres"],
+            "env": {"DB_PASSWORD": "postgres", "DB_USER": "postgres"},
+        },
+        docs={
+            "type": "http",
+            "url": "https://x.test/mcp",
+            "headers": {"Authorization": f"Bearer {OTHER_TOKEN}"},
+        },
+        named={"command": "c", "env": {"API_KEY": "${MINE}", "TOKEN_FILE": "/etc/a", "MAX_TOKEN": "4096"}},
+    )
+
+    outcome = laptop.run("adopt", "--no-keyring")
+
+    servers = harness_servers(laptop)
+    assert servers["flag"]["args"] == ["--token", "${GITHUB_TOKEN}", "--port", "80"]
+    assert servers["db"]["args"] == ["postgresql://ada:${DB_PASSWORD}@db.internal/main"]
+    assert servers["weak"] == {
+        "command": "postgres",
+        "args": ["postgres"],
+        "env": {"DB_PASSWORD": "${DB_PASSWORD_WEAK}", "DB_USER": "postgres"},
+    }
+    assert servers["docs"]["headers"] == {"Authorization": "Bearer ${DOCS_TOKEN}"}
+    assert servers["named"]["env"] == {"API_KEY": "${MINE}", "TOKEN_FILE": "/etc/a", "MAX_TOKEN": "4096"}
+    assert stored(laptop, "DB_PASSWORD") == password
+    assert "reads DOCS_TOKEN from its environment" in outcome.stderr
+    everything = outcome.output + str(laptop.snapshot())
+    assert not [secret for secret in (TOKEN, OTHER_TOKEN, password) if secret in everything]
+    laptop.run("commit")
+
+
+def test_a_stored_value_is_never_replaced(laptop):
+    laptop.run("secret", "set", "GITHUB_TOKEN", "--file", stdin=OTHER_TOKEN)
+    claude_servers(laptop, work={"command": "gh", "env": {"GITHUB_TOKEN": TOKEN}})
+
+    laptop.run("adopt", "--no-keyring")
+
+    assert harness_servers(laptop)["work"]["env"] == {"GITHUB_TOKEN": "${GITHUB_TOKEN_WORK}"}
+    assert stored(laptop, "GITHUB_TOKEN") == OTHER_TOKEN
+
+
+def test_a_token_that_a_tool_wrote_over_our_reference(laptop):
+    table = '[servers.docs]\nurl = "https://x.test/mcp"\nheaders = { Authorization = "Bearer ${MY_KEY}" }\n'
+    laptop.write(".agents/tools/mcp.toml", table)
+    laptop.run("render")
+    laptop.write(".claude.json", laptop.read(".claude.json").replace("${MY_KEY}", TOKEN))
+
+    adopt_and_check(laptop, "--no-keyring")
+
+    assert laptop.read(".agents/tools/mcp.toml") == table
+    assert in_claude(laptop)["docs"]["headers"] == {"Authorization": "Bearer ${MY_KEY}"}
+    assert stored(laptop, "MY_KEY") == TOKEN
+
+
+def test_an_edit_to_a_rendered_server_reaches_all(laptop):
+    laptop.write(
+        ".agents/tools/mcp.toml",
+        '[servers.a]  # mine\ncommand = "a"\nargs = ["v1"]\nos = ["linux", "macos"]\n',
+    )
+    laptop.run("render")
+    laptop.write(".codex/config.toml", laptop.read(".codex/config.toml").replace("v1", "v2"))
+
+    adopt_and_check(laptop)
+
+    assert in_claude(laptop)["a"]["args"] == ["v2"]
+    assert "# mine" in laptop.read(".agents/tools/mcp.toml")
+    assert harness_servers(laptop)["a"]["os"] == ["linux", "macos"]
+
+
+def test_one_server_in_two_tools_and_two_of_one_name(laptop):
+    claude_servers(laptop, same={"command": "s", "args": [], "env": {}}, other={"command": "one"})
+    servers = (
+        '[mcp_servers.same]\ncommand = "s"\ntool_timeout_sec = 5\n[mcp_servers.other]\ncommand = "two"\n'
+    )
+    laptop.append(".codex/config.toml", f'{servers}[mcp_servers.off]\ncommand = "o"\nenabled = false\n')
+
+    adopt_and_check(laptop)
+
+    assert harness_servers(laptop) == {
+        "same": {"command": "s", "extra": {"codex": {"tool_timeout_sec": 5}}},
+        "other": {"command": "one"},
+        "other-codex": {"command": "two", "tools": ["codex"]},
+        "off": {"command": "o", "tools": ["codex"], "extra": {"codex": {"enabled": False}}},
+    }
+    assert sorted(in_claude(laptop)) == ["other", "same"]
+    assert tomllib.loads(laptop.read(".codex/config.toml"))["mcp_servers"]["other-codex"] == {
+        "command": "two"
+    }
+
+
+def test_home_paths_hold_on_another_machine(laptop):
+    home = laptop.home
+    env = {"PATH": f"{home}/bin:{home}/go/bin:/bin", "NEIGHBOUR": f"{home}2/x"}
+    claude_servers(laptop, a={"command": "sh", "args": ["-c", f"echo {home}/notes"], "env": env})
+
+    laptop.run("adopt")
+
+    assert harness_servers(laptop)["a"]["env"] == {
+        "PATH": "~/bin:${HOME}/go/bin:/bin",
+        "NEIGHBOUR": f"{home}2/x",
+    }
+    assert laptop.spawn("run", "--server", "a").stdout == f"{home}/notes\n"
+
+
+def test_what_the_harness_cannot_express_stays(laptop):
+    odd = {
+        "project": {"command": "a", "args": ["${workspaceFolder}"]},
+        "oauth": {"type": "http", "url": "https://x.test", "oauth": {"clientSecret": TOKEN}},
+        "socket": {"type": "ws", "url": "ws://x.test"},
+        "typo": {"command": ["a"], "args": 7},
+        "null": None,
+    }
+    claude_servers(laptop, **odd)
+
+    outcome = adopt_and_check(laptop, "--no-keyring")
+
+    assert outcome.stderr.count("where it is") == 4
+    assert in_claude(laptop) == odd
+    assert harness_servers(laptop) == {}
+
+
+def test_a_config_that_does_not_parse_is_left_and_the_rest_moves(laptop):
+    laptop.write(".claude.json", '{"mcpServers": {"a": {"comm')
+    laptop.write(".claude/skills/sort/SKILL.md", skill("sort"))
+
+    outcome = laptop.run("adopt", check=False)
+
+    assert (outcome.status, "~/.claude.json is not valid JSON" in outcome.stderr) == (3, True)
+    assert laptop.read(".claude.json") == '{"mcpServers": {"a": {"comm'
+    assert laptop.exists(".agents/skills/sort/SKILL.md")
