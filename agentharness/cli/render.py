@@ -50,9 +50,13 @@ def render(app: App, check: bool, root: str | None, force: bool) -> None:
 @click.pass_obj
 def eject(app: App, force: bool) -> None:
     """Remove everything rendered, and leave the harness."""
+    from agentharness.operations.timer import plan_timer
 
     def planner(files: Files) -> Plan:
         plan = plan_unrender(app.home, files, force=force)
+        # The timer would render it all again.
+        if (timer := plan_timer(app.home, files, "off")).changes:
+            plan += timer
         return plan + Plan(done=["The harness stays in ~/.agents; `agentharness render` brings it all back."])
 
     app.carry_out(planner)

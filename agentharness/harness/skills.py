@@ -3,6 +3,7 @@
 import codecs
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from agentharness.changes.files import Files
@@ -73,7 +74,13 @@ def skills_under(files: Files, folder: str, prefix: str = "") -> Iterator[tuple[
 
 def inspect_skill(files: Files, folder: str) -> tuple[str, set[str]]:
     """Its description and its faults."""
-    data = files.read(f"{folder}/SKILL.md") or b""
+    description, faults = _inspect(files.read(f"{folder}/SKILL.md") or b"")
+    linked = files.kind(f"{folder}/SKILL.md", follow=False) == "link"
+    return description, faults | {"linked-file"} if linked else faults
+
+
+@lru_cache(maxsize=4096)
+def _inspect(data: bytes) -> tuple[str, set[str]]:
     text = plain(data)
     note = parse_note(text)
     name, description = note.string("name"), note.string("description")
@@ -86,7 +93,6 @@ def inspect_skill(files: Files, folder: str) -> tuple[str, set[str]]:
         "long-description": len(description) > _MOST_DESCRIPTION,
         "loose-yaml": note.complaint,
         "bom": data.startswith(codecs.BOM_UTF8),
-        "linked-file": files.kind(f"{folder}/SKILL.md", follow=False) == "link",
         "encoding": encoding_of(data)[1].startswith(("utf-16", "utf-32")),
         "conflict": conflict_line(text),
     }

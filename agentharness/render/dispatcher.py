@@ -149,7 +149,10 @@ class _Fitting:
             fitting = sorted((rule for rule in always if rule not in routed), key=lambda rule: len(rule.text))
             too_long = []
             while fitting and len(text) > room:
-                too_long.append(fitting.pop())
+                excess = len(text) - room
+                while fitting and excess > 0:
+                    too_long.append(fitting.pop())
+                    excess -= len(too_long[-1].text)
                 text = self._text(always, routed + too_long, on_demand)
             outcome = f"the model is sent to read {some(rule.path for rule in too_long)}"
             outcome = "some of it is lost" if len(text) > room else outcome
@@ -220,8 +223,9 @@ class _Fitting:
     def _reworded(self, text: str) -> str:
         for form in self.forms:
             text = _substituted(form.rewrite, text)
-            # Code as Gemini sees it: between backticks, on however many lines, and not between tildes.
-            text = re.sub(r"(?s)(`+).*?\1|[^`]+", partial(_unless_code, form.rewrite_prose), text)
+            if form.rewrite_prose:
+                # Code as Gemini sees it: between backticks, on however many lines, and not between tildes.
+                text = re.sub(r"(?s)(`+).*?\1|[^`]+", partial(_unless_code, form.rewrite_prose), text)
         return text
 
     def _rejected(self, text: str) -> str | None:

@@ -16,6 +16,7 @@ from agentharness.text import count, encoding_of
 from agentharness.tools.tool import Dispatcher, Tool
 
 _BYTES_A_TOKEN = 4
+_MANY_TOKENS = 10_000
 # A shorter line may well be in two files by chance.
 _LEAST_REPEATED = 25
 _FAULTS_FOR_ALL = ("encoding", "conflict")
@@ -48,6 +49,11 @@ class ToolSurvey:
         texts = {shadow or form.path: self.files.text(shadow or form.path) or ""}
         texts |= {path: self.files.text(path) or "" for path in self._companions(form, texts)}
         self.loads += [Load(self.home.show(path), _tokens(text)) for path, text in texts.items() if text]
+        if _tokens(texts[shadow or form.path]) > _MANY_TOKENS:
+            fix = "mark the rules that are seldom needed `load: on-demand`"
+            self.remarks.append(
+                Remark(self.tool.name, "its dispatcher is long, and is paid for at every start", fix, False)
+            )
         parts = Parts.of(data, shown)
         ours = _long_lines(parts.block or "")
         for path, text in ({} if shadow else texts | {form.path: parts.outside}).items():

@@ -90,21 +90,22 @@ class Wanted:
                 )
                 yield Remark(tool.name, text, "", False)
             return
-        pattern, taken = self.home.show(layout.path), {}
+        pattern, clashing = self.home.show(layout.path), []
         lost: dict[str, list[str]] = {key: [] for key in _WEIGHTY if key not in map(str.lower, layout.fields)}
-        if layout.path.name == "SKILL.md":
-            taken = {name: f"the skill {name}" for name in self.skills}
+        taken = set(self.skills if layout.path.name == "SKILL.md" else ())
         for command in commands:
             if command.name in taken:
-                text = f"{command.path} is not among its {feature}, as {taken[command.name]} has that name"
-                yield Remark(tool.name, text, "rename one of them", False)
+                clashing.append(command.path)
                 continue
-            taken[command.name] = command.path
+            taken.add(command.name)
             command = self._without_scope(command)
             for key in lost:
                 lost[key] += [command.path] if command.fields.get(key) else []
             path = pattern.replace("{name}", command.name)
             yield Output(tool.name, feature, "file", path, (), command_text(command, layout, tool.name))
+        if clashing:
+            text = f"its {feature} lack {some(clashing, 3)}: a skill or another note has the same name"
+            yield Remark(tool.name, text, "rename one of them", False)
         for key in filter(lost.get, lost):
             yield Remark(tool.name, f"it gets {some(lost[key], 3)} without `{key}`", "", False)
 

@@ -214,3 +214,14 @@ def test_a_home_that_moved_is_still_in_step(home, tmp_path):
 
     assert moved.run("render").output == "Every tool is up to date.\n"
     assert moved.exists(".claude/skills/a/SKILL.md")
+
+
+def test_eject_stops_the_timer_that_would_render_again(laptop):
+    before = laptop.snapshot()
+    laptop.run("sync", "--every", "15m")
+    timer = laptop.snapshot().keys() - before.keys()
+
+    laptop.run("eject")
+
+    assert timer and not timer & laptop.snapshot().keys()
+    assert not laptop.exists(CLAUDE) and laptop.exists(".agents/AI_CONTEXT.md")

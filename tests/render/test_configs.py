@@ -20,6 +20,8 @@ SAMPLES = [
     ("c.toml", "a = 1 # no final newline"),
     ("c.toml", '[servers.x]\r\nk = 1\r\n\r\n# about b\r\n[b]\r\nt = """\r\n[other]\r\n"""\r\n'),
     ("c.toml", "[servers.x]\nk = nan\n[b]\n[servers.y]\nk = 2\n\n\n# the end\n"),
+    ("c.toml", "[[a]]\nk = 1\n[servers]  # mine\n# about a\n[[a]]\nk = 2\n"),
+    ("c.yaml", 'servers:\n  x: 1\nb: "two\nlines"\n'),
     ("c.toml", "servers = {x = {k = 1}}\n"),
     ("c.toml", "servers.x.k = 1\nb = 2\n"),
     ("c.yaml", "# only a comment\n"),

@@ -3,10 +3,12 @@ import tomllib
 
 import pytest
 
+from agentharness.changes.applier import carry_out
 from agentharness.changes.files import Files
 from agentharness.config import Table
 from agentharness.harness.servers import Server
 from agentharness.home import Home
+from agentharness.operations.render import plan_render
 from agentharness.render.dialects import server_entry, server_table
 from agentharness.tools.catalog import load_tools
 from tests.render.stories import EIGHT, add_skill, kept_copies, read_json, replace_in, use
@@ -240,3 +242,19 @@ def test_each_dialect_reads_back_what_it_writes(machine, table):
             and (name in EIGHT or tool.mcp.reference or not server.secrets)
         ):
             assert server_table(server_entry(server, tool.mcp, name), tool.mcp, name) == table, name
+
+
+def test_what_a_tool_writes_between_our_read_and_our_write_is_kept(home):
+    home.write(".claude.json", '{"starts": 1}')
+    home.write(MCP, DOCS)
+    ours = Home(home.env)
+    ours.state_link.symlink_to(home.home / "state")
+
+    def racing(files):
+        plan = plan_render(ours, files)
+        home.write(".claude.json", '{"starts": 2}')
+        return plan
+
+    carry_out(ours, racing, "render")
+
+    assert read_json(home, ".claude.json")["starts"] == 2 and "docs" in home.read(".claude.json")

@@ -139,7 +139,7 @@ def test_a_skill_takes_the_place_of_a_workflow_of_its_name(home):
     home.run("render")
     add_skill(home, "a")
 
-    assert "the skill a has that name" in home.run("render").stderr
+    assert "lack ~/.agents/workflows/a.md" in home.run("render").stderr
     assert links(home) == [".hermes/skills/a"]
 
     shutil.rmtree(home.home / ".agents/skills/a")

@@ -81,7 +81,7 @@ class ConfigFile:
             self._text = self._syntax.edited(
                 self._text, key, MISSING if dropped else self.get(key), self.values
             )
-        except (ValueError, LookupError, TypeError):
+        except (ValueError, LookupError, TypeError, AttributeError):
             raise self._unsafe() from None
         self._changed = True
 

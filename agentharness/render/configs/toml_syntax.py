@@ -1,7 +1,7 @@
-"""TOML, edited with tomlkit.
+"""TOML, edited with tomlkit one table at a time.
 
-Whole tables come and go as lines of text: tomlkit counts the comments above a table as part of the
-one before, and would move or delete them with ours.
+Given a whole file, tomlkit regroups its arrays of tables, and deletes the comments above a table with
+the table before it.
 """
 
 import re
@@ -22,12 +22,31 @@ def edited(text: str, key: Key, value: Any, values: dict[str, Any]) -> str:
             candidate = rest if value is MISSING else _with_table(rest, key, value)
             if value_at(parse(rest), key) is MISSING and same(parse(candidate), values):
                 return candidate
+    lines = re.findall(r".*\n", text)
+    start, end = _lines_holding(lines, key)
+    return "".join([*lines[:start], _edited_table("".join(lines[start:end]), key, value), *lines[end:]])
+
+
+def _lines_holding(lines: list[str], key: Key) -> tuple[int, int]:
+    """The deepest table that leads to the key, or else the top of the file, less the comments at its end."""
+    headers = {number: header for number, line in enumerate(lines) if (header := _header(line))}
+    ways = [key[:depth] for depth in range(len(key) - 1, 0, -1)]
+    found = (number for way in ways for number, header in headers.items() if value_at(header, way) == {})
+    start = next(found, -1)
+    end = next((number for number in headers if number > start), len(lines))
+    start = max(start, 0)
+    while end > start and lines[end - 1].lstrip()[:1] in ("", "#"):
+        end -= 1
+    return start, end
+
+
+def _edited_table(text: str, key: Key, value: Any) -> str:
     import tomlkit
 
     parent: Any = tomlkit.parse(text)
     document = parent
     for step in key[:-1]:
-        parent = parent[step]
+        parent = parent.setdefault(step, {})
     if value is MISSING:
         del parent[key[-1]]
     elif isinstance(parent, list) and key[-1] == len(parent):

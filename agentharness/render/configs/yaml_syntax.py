@@ -48,7 +48,8 @@ def _edit(lines: list[str], node: Any, key: Key, values: Any) -> None:
     last = entries[-1][0].start_mark.line if entries else None
     column = 0 if last is None else len(lines[last]) - len(lines[last].lstrip())
     if name is None or child is None:
-        end = len(lines) if last is None else _end_of(lines, last, column)
+        end = _end_of(lines, last, column) if last is not None and column else len(lines)
+        end -= lines[end - 1 : end] == ["...\n"]
         lines[end:end] = _entry(key[0], value, column)
     elif key[1:] and child.start_mark.line < name.start_mark.line:
         raise ValueError("it is an alias, and the edit would change what it stands for")
