@@ -1,10 +1,10 @@
 import os
 import subprocess
 
-import click
 import pytest
 
-from agentharness.cli.main import COMMANDS, main
+from agentharness.cli.main import COMMANDS
+from tests.command_reference import every_command
 from tests.machine import COMMAND
 
 HEAVY = {
@@ -22,14 +22,6 @@ HEAVY = {
     "tomlkit",
     "yaml",
 }
-
-
-def every_command(group=main, words=()):
-    for name in group.list_commands(click.Context(group)):
-        command = group.get_command(click.Context(group), name)
-        yield (*words, name), command
-        if isinstance(command, click.Group):
-            yield from every_command(command, (*words, name))
 
 
 def test_help_lists_each_command_as_it_describes_itself(machine):
