@@ -4,6 +4,7 @@ import asyncio
 import fcntl
 import os
 import shutil
+import signal
 import socket
 import struct
 import sys
@@ -82,7 +83,7 @@ class Bubblewrap:
                 file = cleanup.enter_context(TemporaryFile(buffering=0))  # noqa: SIM115
                 os.pwrite(file.fileno(), text.encode(), 0)
                 files[path] = file.fileno()
-            process = await asyncio.create_subprocess_exec(
+            start = asyncio.create_subprocess_exec(
                 *(self._bwrap, *_ISOLATION, *self._mounts(job, files), "--"),
                 *(self._python, "-I", "-S", "-c", _ENTRY, str(theirs.fileno()), str(len(job.doors))),
                 *job.command,
@@ -95,20 +96,28 @@ class Bubblewrap:
                 limit=_MOST_LINE_BYTES,
                 start_new_session=True,  # Ctrl-C must not cut an approved command short
             )
+            # Shielded: if asyncio is cancelled here, it kills bwrap alone and then waits for ever.
+            starting = asyncio.create_task(start)
             try:
+                process = await asyncio.shield(starting)
                 theirs.close()
                 # If bwrap has failed, the caller reads why from its output.
                 with suppress(ConnectionError):
                     await _open_doors(ours, job.doors, numbers, cleanup)
                 yield process
             finally:
-                with suppress(ProcessLookupError):
-                    process.kill()
+                process = await starting
+                if process.returncode is None:
+                    # The group: until it is set up, the sandbox would outlive bwrap.
+                    with suppress(ProcessLookupError):
+                        os.killpg(process.pid, signal.SIGKILL)
                 await cleanup.aclose()
                 await process.communicate()
 
     def _mounts(self, job: Job, files: Mapping[str, int]) -> list[str]:
-        words = ["--proc", "/proc", "--dev", "/dev", *_SCRATCH, "/tmp", *_SCRATCH, HOME]
+        words = ["--proc", "/proc", "--dev", "/dev"]
+        for scratch in ("/tmp", "/dev/shm", HOME):
+            words += [*_SCRATCH, scratch]
         for path in self._shown:
             words += ["--ro-bind-try", str(path), str(path)]
         words += ["--ro-bind", str(self._workspace), WORKSPACE, "--chdir", f"{WORKSPACE}/{AGENT}"]
@@ -116,7 +125,7 @@ class Bubblewrap:
             words += ["--bind", str(job.conversation), CONVERSATION]
         for name, descriptor in files.items():
             words += ["--ro-bind-data", str(descriptor), name]
-        return [*words, "--remount-ro", "/"]
+        return [*words, "--remount-ro", "/dev", "--remount-ro", "/"]
 
 
 def _installation(program: Path) -> list[Path]:

@@ -33,7 +33,7 @@ def serve(home: Home, root: Path, log: Callable[[str], None], *, only_check: boo
         hint = "run it in the deployment repo, or create one with `agentharness chat init`"
         raise HarnessError(f"there is no {SETTINGS} in {home.show(root)}", hint)
     guard = Guard.load(home, files)
-    if findings := guard.scan(SETTINGS, data):
+    if findings := guard.scan(str(root / SETTINGS), data):
         raise SecretsFoundError("chat", findings)
     settings = load_settings(home, parse_table(data, home.show(root / SETTINGS)))
     workspace, programs = Workspace(home, root), pi.find_pi(home)

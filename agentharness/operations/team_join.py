@@ -1,5 +1,6 @@
 """Joining a team and moving its pin. Cloning and fetching come before the plan, as no lock may span them."""
 
+import re
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,7 +11,7 @@ from agentharness.changes.files import Files
 from agentharness.changes.plan import Action, Plan
 from agentharness.credentials.store import stored_names
 from agentharness.errors import HarnessError, RefusedError, UsageError
-from agentharness.git import Git, without_credentials
+from agentharness.git import Git
 from agentharness.harness.checkout import repo_identity
 from agentharness.home import Home
 from agentharness.operations.render import plan_render
@@ -26,7 +27,9 @@ def resolve_source(home: Home, source: str) -> tuple[str, Path | None]:
     """The address to record, and the clone if `source` is one on this machine."""
     path = home.expand(source)
     if (path / MANIFEST).is_file() and clones.is_clone(path):
-        return without_credentials(next(iter(clones.remotes(path)), str(path))), path
+        return clones.address_of(path) or str(path), path
+    # Some forges put the user's name in the address that they offer.
+    source = re.sub(r"^(https?://)[^/:@]*@", r"\1", source)
     if complaint := why_unfit_url(source):
         raise UsageError(f"the address {complaint}", "give it as you would to `git clone`")
     return str(path) if path.exists() else source, None
@@ -88,8 +91,10 @@ def _bring_projects(home: Home, folder: Path, team: Team, dry_run: bool) -> Plan
                 continue
             clones.require_room(home, target, project.url)
             if not clones.is_clone(target):
-                step = _clone_step(home, project.url, target)
-                plan.changes.append(step) if dry_run else step.run()
+                if dry_run:
+                    plan.changes.append(_clone_step(home, project.url, target))
+                else:
+                    clones.clone(home, project.url, target)
                 plan.done.append(f"Cloned {home.show(target)}")
         except HarnessError as error:
             plan.problems.append(error)

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from agentharness.errors import HarnessError, RefusedError
-from agentharness.git import Git
+from agentharness.git import Git, without_credentials
 from agentharness.harness.checkout import find_checkout, repo_identity
 from agentharness.home import Home
 
@@ -25,8 +25,16 @@ def remotes(folder: Path) -> list[str]:
     return checkout.remotes if checkout else []
 
 
+def address_of(repo: Path) -> str:
+    """Where others can clone it from. Empty if it has no remote."""
+    url = without_credentials(next(iter(remotes(repo)), ""))
+    return os.path.normpath(repo / url) if url.startswith(".") else url
+
+
 def is_clone_of(folder: Path, url: str) -> bool:
-    return is_clone(folder) and repo_identity(url) in map(repo_identity, [str(folder), *remotes(folder)])
+    return is_clone(folder) and repo_identity(url) in map(
+        repo_identity, [str(folder), address_of(folder), *remotes(folder)]
+    )
 
 
 def require_room(home: Home, folder: Path, url: str) -> None:
@@ -52,7 +60,7 @@ def clone(home: Home, url: str, folder: Path) -> None:
 
 def fetch(git: Git, url: str) -> None:
     source = [url]
-    if [repo_identity(url)] == [repo_identity(origin) for origin in remotes(git.cwd)[:1]]:
+    if repo_identity(url) == repo_identity(address_of(git.cwd)):
         # The user's own address for it, which may be ssh where the team's is https.
         source = [remotes(git.cwd)[0], "+refs/heads/*:refs/remotes/origin/*"]
     # As a pattern, so that a remote with no default branch is no error.

@@ -1,6 +1,5 @@
 """The repos in a folder, each with a role proposed from its README."""
 
-import os
 import re
 from collections.abc import Iterator
 from itertools import pairwise
@@ -8,9 +7,8 @@ from pathlib import Path
 from textwrap import shorten
 
 from agentharness.changes.files import Files
-from agentharness.git import without_credentials
 from agentharness.notes.frontmatter import parse_note
-from agentharness.team.clones import is_clone, remotes
+from agentharness.team.clones import address_of, is_clone
 from agentharness.team.manifest import AGENT, Project
 
 _MOST_CHARACTERS = 160
@@ -23,15 +21,10 @@ _NO_PROSE = re.compile(r"^(\.\.|==|\|)|://|:$")
 
 def survey(files: Files, folder: Path) -> list[Project]:
     return [
-        Project(name, _address(folder / name), propose_role(files, folder / name))
+        Project(name, address_of(folder / name), propose_role(files, folder / name))
         for name in files.entries(folder)
         if name.lower() != AGENT and not name.startswith(".") and is_clone(folder / name)
     ]
-
-
-def _address(repo: Path) -> str:
-    url = without_credentials(next(iter(remotes(repo)), ""))
-    return os.path.normpath(repo / url) if url.startswith(".") else url
 
 
 def propose_role(files: Files, repo: Path) -> str:

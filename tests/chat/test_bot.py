@@ -190,6 +190,7 @@ def test_a_rejected_or_withdrawn_proposal_never_runs(bot, database):
     again = bot.propose(chat, insert("never"))
     assert "was rejected by User11" in bot.model.last_request()
     bot.ask(chat, "/new", "was withdrawn")
+    bot.expect(chat, "new conversation")
     assert "no longer waiting" in bot.press(again, "Approve")
     assert rows(database, "never") == 0
     assert [event for event, _ in bot.decisions(chat)] == ["proposed", "rejected", "proposed", "cancelled"]
@@ -295,8 +296,9 @@ def test_time_limits_end_a_proposal_a_command_and_a_hung_agent(own_bot, database
     bot = own_bot
     with_database(bot, database, "answer_seconds = 15\nproposal_seconds = 6\ncommand_seconds = 1")
     hung, slow, late = bot.start().new_chat(), bot.new_chat(), bot.new_chat()
+    bot.api.write(slow, MEMBER, f"propose: sleep 3; {insert('slow')}")
+    bot.press(dict(bot.expect(slow, "The exact command")), "Approve")
     bot.api.write(hung, MEMBER, "hang: ")
-    bot.press(bot.propose(slow, f"sleep 3; {insert('slow')}"), "Approve")
     bot.api.write(late, MEMBER, f"propose: {insert('late')}")
     proposal = dict(bot.expect(late, "The exact command"))
 

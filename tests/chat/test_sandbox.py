@@ -80,6 +80,17 @@ def test_a_command_can_commit_in_a_clone_and_pass_tls_through_a_tunnel(home, mac
     assert asyncio.run(run()) == (0, "over TLS\ncommitted")
 
 
+def test_a_job_that_is_stopped_while_it_starts_leaves_nothing_behind(home):
+    sandbox = Bubblewrap(home, home.path / "bot/workspace", [], [])
+    job = Job(["sleep", "100"], {}, tunnels([Address("localhost", 1)]))
+
+    async def stop_at_each_moment():
+        # A process left behind would hold the pipes, and so the call, open.
+        return {await asyncio.wait_for(run_to_end(sandbox, job, n / 500), 20) for n in range(40)}
+
+    assert {status for status, _ in asyncio.run(stop_at_each_moment())} == {None}
+
+
 def test_long_output_is_cut_at_the_end_of_a_line(home):
     sandbox = Bubblewrap(home, home.path / "bot/workspace", [], [])
 

@@ -99,6 +99,7 @@ def test_update_loses_no_edit_ignored_file_or_commit(acme, laptop):
 def test_join_uses_the_clones_that_are_there_and_goes_on_past_one_it_cannot_have(acme, laptop):
     acme.push("team.toml", f'[projects.private]\nurl = "{acme.server}/missing.git"\n')
     git(laptop, ".", "clone", acme.url, "work/agent")
+    git(laptop, "work/agent", "remote", "set-url", "origin", "../../../server/agent.git")
     git(laptop, ".", "clone", acme.server / "api.git", "work/api")
     laptop.write("work/api/README.md", "My edit")
     laptop.write("work/web/mine.txt", "Not a clone")
