@@ -48,7 +48,14 @@ def _token(candidate: Candidate) -> Secrets:
 
 
 def _named(candidate: Candidate, value: str, quoted: bool) -> bool:
-    if re.search(r"(?i)(?:public|публичный|host|cache|idempotency) $|\barn:\S*$", candidate.before):
+    before = candidate.before.lower()
+    # In a sentence, the word before is part of the name: "public key: …", "second pass: …".
+    qualifier = "".join(before.split()[-1:]) if before.endswith(" ") else ""
+    if words("harmless_kind").fullmatch(qualifier) or words("other_pass").search(
+        f"{qualifier} {candidate.name}"
+    ):
+        return False
+    if re.search(r"\barn:\S*$", before):
         return False
     return fits_name(kind_of(candidate.name), value, Evidence.SETTING, quoted=quoted)
 
@@ -89,12 +96,19 @@ def _argument(candidate: Candidate, value: str, quoted: bool) -> bool:
     )
 
 
+def _short_option(candidate: Candidate, value: str, quoted: bool) -> bool:
+    if any(map(words("other_command").fullmatch, candidate.before.split())):
+        return False
+    is_a_password = candidate.name in ("p", "P", "w", "k", "rp", "RP") and is_password(value, Evidence.NEARBY)
+    return is_a_password or is_key(value, hash_like=False, least=20)
+
+
 def _short_key(candidate: Candidate, value: str, quoted: bool) -> bool:
     return is_key(value) or (value.lower() != value != value.upper() and is_key(value, least=6))
 
 
 def _url_path(candidate: Candidate, value: str, quoted: bool) -> bool:
-    return any(is_key(part) for part in value.split("/")) and not is_stand_in(value.replace("/", " "))
+    return any(is_key(part) for part in re.split(r"[/.]", value)) and not is_stand_in(value.replace("/", " "))
 
 
 def _cookies(candidate: Candidate) -> Secrets:
@@ -161,8 +175,9 @@ JUDGES: dict[str, Callable[[Candidate], Secrets]] = {
     "manifest": _manifest,
     "table": prose.in_column,
     "under_mention": prose.under_mention,
+    "short_option": _whole(_short_option),
     "argument": _whole(_argument),
-    "before_mention": _whole(lambda found, value, _: fits_name(kind_of(found.name), value, Evidence.NEARBY)),
+    "before_mention": _whole(lambda found, value, _: fits_name(kind_of(found.name), value, Evidence.STATED)),
     "password_sentence": prose.passwords_after,
     "key_sentence": prose.keys_after,
 }

@@ -29,6 +29,8 @@ _MOST_WORDS = 14
 def passwords_after(candidate: Candidate) -> Iterator[tuple[int, str]]:
     name = candidate.name.lower()
     # `pass`, `pwd` and `pin` are also a verb or a command.
+    if words("other_pass").search("".join(candidate.before.lower().split()[-1:]) + f" {name}"):
+        return
     terse = name in ("pass", "pwd", "pin", "пасс")
     for lines_on, between, word, quoted in _words_after(candidate):
         stated = _is_stated(candidate, between)
@@ -83,6 +85,8 @@ def is_login_pair(candidate: Candidate, value: str, quoted: bool) -> bool:
     is_account = words("account").fullmatch(candidate.user.lower()) and separator != ", "
     if words("login").search(lead[-50:]) and not has_word("about_before", lead[-20:]):
         firm = separator == " / " and re.search(r"\d", value) and not value.islower()
+    elif separator == " / " and words("login").search("".join(above[-2:-1]).lower()):
+        firm = False
     elif is_account or (separator in (":", '" "') and re.search(r"(?i)pass|userlist", " ".join(above[-3:]))):
         firm = is_account and (separator == " / " or not lead.strip())
     else:
@@ -101,8 +105,11 @@ def is_near_a_login(candidate: Candidate, value: str, quoted: bool) -> bool:
         r"^[A-Za-z]+#\d{4,}$|%[0-9A-F]{2}|\$[A-Z_]{3}|\*\*", value
     ):
         return False
-    mixed_case = value.lower() != value != value.upper()
-    return bool(mixed_case and words("login").search(context) and is_password(value, Evidence.NEARBY))
+    return bool(
+        (quoted or value.lower() != value != value.upper())
+        and words("login").search(context)
+        and is_password(value, Evidence.NEARBY)
+    )
 
 
 def keys_after(candidate: Candidate) -> Iterator[tuple[int, str]]:
@@ -123,6 +130,8 @@ def keys_after(candidate: Candidate) -> Iterator[tuple[int, str]]:
 def _words_after(candidate: Candidate) -> Iterator[tuple[int, str, str, bool]]:
     """Each word of the rest of the line, with the text that leads up to it and whether it is quoted."""
     before, after = candidate.before, candidate.after
+    # No rule for settings reads a name in another script.
+    after = after if candidate.name.isascii() else re.sub(r"^[\"']?\s*=|^[\"']:", ":", after)
     if _ENDS_IN_A_NAME.search(before) or _GOES_ON_AS_A_NAME.match(after):
         return
     if has_word("harmless_kind", "".join(before.split()[-1:])):

@@ -11,7 +11,7 @@ from agentharness.guard.vocabulary import Kind, words
 _LONGEST_PASSWORD = 128
 # Words and a number, or a word with digits for some of its letters.
 _INVENTED = re.compile(
-    r"(?:[^\W\d_]{3,}[-_.]){0,3}[^\W\d_]{5,}[-_.]?\d{2,4}[a-z]{0,2}|[A-Z][a-z]*[01345]+[a-z][\w-]*\d"
+    r"(?:[^\W\d_]{3,}[-_.]){0,3}(?:[^\W\d_]{5,}|(?<=[-_.])[^\W\d_]{3,})[-_.]?\d{2,4}[a-z]{0,2}|[A-Z][a-z]*[01345]+[a-z][\w-]*\d"
 )
 _REFERENCE, _PUBLIC, _CODE, _THING, _HASH = map(words, ("reference", "public", "code", "thing", "hash"))
 
@@ -70,7 +70,13 @@ def is_password(value: str, evidence: Evidence, *, quoted: bool = False) -> bool
     mixed_case = value.lower() != value != value.upper()
     if not (digit or symbol):
         jumbled = len(re.findall(r"[a-z][A-Z]", value)) > 1 and value.isalpha()
-        least = (4 if evidence is Evidence.SETTING else 6) if jumbled else 8
+        least = (
+            (4 if evidence is Evidence.SETTING else 6)
+            if jumbled
+            else 6
+            if value.islower() and evidence is Evidence.STATED
+            else 8
+        )
         return evidence > Evidence.NEARBY and is_random(value, least)
     if evidence is Evidence.NEARBY:
         invented = (
@@ -151,7 +157,7 @@ def trimmed(written: str) -> tuple[str, bool]:
     if len(written) > 1 and written[0] == written[-1] and written[0] in "\"'`":
         return written[1:-1].strip(), True
     value = re.split(r"[&;,][A-Za-z_-]{3,30}=|;[A-Z][a-z]+$|</|<br|\\[nr\"]|\]\(", written.lstrip("\"'"))[0]
-    value = value.rstrip(".,;:\\|")
+    value = value.rstrip(".,;:\\|(")
     for opener, closer in zip("([{(", ")]})", strict=True):
         if opener not in value:
             value = value.rstrip(closer)

@@ -42,6 +42,6 @@ def kind_of(name: str) -> Kind | None:
     before = spelled[: match.start()].strip("_").split("_")
     if has_word("about", spelled[match.end() :]) or has_word("harmless_kind", " ".join(before[-2:])):
         return None
-    if kind is Kind.WEAK and before != [""] and match[0] == "key":
+    if kind is Kind.WEAK and before != [""] and match[0] in ("key", "auth"):
         return Kind.SECRET if name.isupper() else Kind.KEY
     return kind
