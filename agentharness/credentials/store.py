@@ -120,7 +120,7 @@ def _ask_keyring(home: Home, request: Mapping[str, str | None], *, writing: bool
     patience = _UNLOCKING_SECONDS if home.interactive else _SILENCE_SECONDS
     with suppress(ValueError):
         patience = max(1, int(home.env.get("AGENTHARNESS_TIMEOUT", "")))
-    env = dict(home.env)
+    env = {name: value for name, value in home.env.items() if value not in ("", f"${{{name}}}")}
     # MCP clients and timers start us with few variables; the session bus has a usual place.
     if "DBUS_SESSION_BUS_ADDRESS" not in env and (bus := _usual_bus(home)):
         env["DBUS_SESSION_BUS_ADDRESS"] = f"unix:path={bus}"

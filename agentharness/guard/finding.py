@@ -1,5 +1,6 @@
 """What the guard found, and how it is shown without the value."""
 
+import re
 from typing import NamedTuple
 
 
@@ -26,6 +27,11 @@ class Finding(NamedTuple):
         return "  ".join(filter(None, [self.commit[:8], place, self.title]))
 
     @property
+    def is_whole(self) -> bool:
+        """False if more of the secret may stand beside the value, which is then unsafe to cut out."""
+        return self.title != "private key"
+
+    @property
     def is_in_label(self) -> bool:
         return " " in self.path and "/" not in self.path
 
@@ -37,6 +43,13 @@ class Finding(NamedTuple):
     @property
     def shown_path(self) -> str:
         return self.safe_path or self.path
+
+    def replaced_in(self, text: str, stand_in: str) -> str:
+        """A short value is left where it is only part of a longer word or number."""
+        pattern = r"\r?\n".join(map(re.escape, self.value.split("\n")))
+        if len(self.value) < 12:
+            pattern = rf"(?:(?<![A-Za-z0-9])|(?<=\s-[A-Za-z])){pattern}(?![A-Za-z0-9])"
+        return re.sub(pattern, lambda _: stand_in, text)
 
     def as_json(self) -> dict[str, object]:
         fields = {"path": self.shown_path, "line": self.line, "rule": self.rule, "title": self.title}

@@ -1,17 +1,14 @@
 """Decides which of the places that a rule points at hold a secret. A rule names its judge."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
-from agentharness.guard import prose
+from agentharness.guard import columns, logins, sentences
 from agentharness.guard.layers import from_base64
-from agentharness.guard.patterns import Candidate
-from agentharness.guard.randomness import is_random, is_word, pieces
+from agentharness.guard.patterns import Candidate, Secrets
+from agentharness.guard.randomness import is_mixed_case, is_random, is_word, pieces
 from agentharness.guard.values import Evidence, fits_name, is_key, is_password, is_stand_in, is_token, trimmed
-from agentharness.guard.vocabulary import Kind, has_word, kind_of, words
-
-# Each secret, after the number of lines by which it lies below the candidate.
-Secrets = Iterator[tuple[int, str]]
+from agentharness.guard.vocabulary import Kind, has_word, kind_of, last_word, words
 
 
 def secrets_in(candidate: Candidate) -> Secrets:
@@ -40,24 +37,24 @@ def _whole(test: Callable[[Candidate, str, bool], object]) -> Callable[[Candidat
 
 
 def _token(candidate: Candidate) -> Secrets:
-    value = candidate.value
-    # A prefix in the middle of a blob is chance, and an ellipsis shows that the rest was cut off.
-    in_blob = re.search(r"[\w+/-]{40}$", candidate.before, re.ASCII) and re.match(r"[+/]", candidate.after)
-    if is_token(value) and not in_blob and not (len(value) < 40 and candidate.after.startswith(("...", "…"))):
+    value, after = candidate.value, candidate.after
+    in_a_blob = after.startswith(("+", "/")) and re.search(r"[\w+/-]{40}$", candidate.before, re.ASCII)
+    is_a_slug = re.fullmatch(r"(?:[a-z]{1,15}-){3}[a-z\d-]*", value) and not re.search(r"[a-z\d]{16}", value)
+    cut_off = len(value) < 40 and after.startswith(("...", "…"))
+    if is_token(value) and not (in_a_blob or is_a_slug or cut_off):
         yield 0, value.removeprefix("bot")
 
 
 def _named(candidate: Candidate, value: str, quoted: bool) -> bool:
-    before = candidate.before.lower()
+    if not fits_name(kind_of(candidate.name), value, Evidence.SETTING, quoted=quoted):
+        return False
     # In a sentence, the word before is part of the name: "public key: …", "second pass: …".
-    qualifier = "".join(before.split()[-1:]) if before.endswith(" ") else ""
-    if words("harmless_kind").fullmatch(qualifier) or words("other_pass").search(
-        f"{qualifier} {candidate.name}"
-    ):
-        return False
-    if re.search(r"\barn:\S*$", before):
-        return False
-    return fits_name(kind_of(candidate.name), value, Evidence.SETTING, quoted=quoted)
+    before = candidate.before
+    qualifier = last_word(before) if before.endswith(" ") else ""
+    other_sense = words("other_pass").search(f"{qualifier} {candidate.name.lower()}")
+    return not (
+        other_sense or words("harmless_kind").fullmatch(qualifier) or re.search(r"\barn:\S*$", before)
+    )
 
 
 def _directive(candidate: Candidate, value: str, quoted: bool) -> bool:
@@ -71,10 +68,7 @@ def _flag(candidate: Candidate, value: str, quoted: bool) -> bool:
 
 
 def _password(candidate: Candidate, value: str, quoted: bool) -> bool:
-    user = trimmed(candidate.user)[0]
-    return (value != user and is_password(value, Evidence.SETTING, quoted=True)) or (
-        not value and is_key(user)
-    )
+    return value != trimmed(candidate.user)[0] and is_password(value, Evidence.SETTING, quoted=True)
 
 
 def _authorization(candidate: Candidate, value: str, quoted: bool) -> bool:
@@ -84,36 +78,19 @@ def _authorization(candidate: Candidate, value: str, quoted: bool) -> bool:
     return is_key(value) and not candidate.after.startswith(("...", "…")) and "=" not in value.rstrip("=")
 
 
-def _argument(candidate: Candidate, value: str, quoted: bool) -> bool:
-    before = candidate.before.lower()
-    if re.search(r"passw|pwd|pdo|mysqli|smtp|ftp|auth|connect|log_?in|credential", before) and is_password(
-        value, Evidence.NEARBY
-    ):
-        return not re.search(r"(?:get|hash|verify|check|valid|assert|expect)\w*pass|assert|expect", before)
-    keyed = re.search(r"secret|api_?key|token|jwt|sign\(|hmac|fernet|cipher|crypt|client\(|bot\(", before)
-    return (
-        bool(keyed) and is_key(value, hash_like=False, least=16) and not re.search(r"id\W{0,2}$", before[:-2])
-    )
-
-
-def _short_option(candidate: Candidate, value: str, quoted: bool) -> bool:
-    if any(map(words("other_command").fullmatch, candidate.before.split())):
-        return False
-    is_a_password = candidate.name in ("p", "P", "w", "k", "rp", "RP") and is_password(value, Evidence.NEARBY)
-    return is_a_password or is_key(value, hash_like=False, least=20)
-
-
 def _short_key(candidate: Candidate, value: str, quoted: bool) -> bool:
-    return is_key(value) or (value.lower() != value != value.upper() and is_key(value, least=6))
+    return is_key(value) or (is_mixed_case(value) and is_key(value, least=6))
 
 
 def _url_path(candidate: Candidate, value: str, quoted: bool) -> bool:
-    return any(is_key(part) for part in re.split(r"[/.]", value)) and not is_stand_in(value.replace("/", " "))
+    return any(is_key(part, least=10) for part in re.split(r"[/.]", value)) and not is_stand_in(
+        value.replace("/", " ")
+    )
 
 
 def _cookies(candidate: Candidate) -> Secrets:
     for name, value in re.findall(r"(?<![\w.-])([\w.-]+)[=\t]([^;\s]+)", candidate.value):
-        session = re.search(r"(?i)sess|sid\b|auth|token|jwt|remember|login|logged|identity", name)
+        session = words("session").search(name.lower())
         if session and not has_word("harmless_kind", name) and is_key(value):
             yield 0, value
 
@@ -159,8 +136,8 @@ JUDGES: dict[str, Callable[[Candidate], Secrets]] = {
     "short_key": _whole(_short_key),
     "key_body": _whole(lambda found, value, _: is_token(value[-150:]) and not found.after.startswith("...")),
     "password": _whole(_password),
-    "pair": _whole(prose.is_login_pair),
-    "nearby": _whole(prose.is_near_a_login),
+    "pair": _whole(logins.is_login_pair),
+    "nearby": _whole(logins.is_near_a_login),
     "app_password": _whole(lambda _, value, quoted: sum(map(is_word, value.split())) < 3),
     "named": _whole(_named),
     "directive": _whole(_directive),
@@ -173,11 +150,11 @@ JUDGES: dict[str, Callable[[Candidate], Secrets]] = {
     "always": lambda candidate: iter([(0, candidate.value)]),
     "cookies": _cookies,
     "manifest": _manifest,
-    "table": prose.in_column,
-    "under_mention": prose.under_mention,
-    "short_option": _whole(_short_option),
-    "argument": _whole(_argument),
+    "table": columns.in_column,
+    "under_mention": _whole(logins.is_under_a_mention),
+    "short_option": _whole(logins.is_short_option),
+    "argument": _whole(logins.is_login_argument),
     "before_mention": _whole(lambda found, value, _: fits_name(kind_of(found.name), value, Evidence.STATED)),
-    "password_sentence": prose.passwords_after,
-    "key_sentence": prose.keys_after,
+    "password_sentence": sentences.passwords_after,
+    "key_sentence": sentences.keys_after,
 }

@@ -14,6 +14,10 @@ _WINDOW = 16_384
 _OVERLAP = 2048
 
 
+# What a judge finds: each secret, after the number of lines by which it lies below the candidate.
+Secrets = Iterator[tuple[int, str]]
+
+
 class Rule(NamedTuple):
     id: str
     title: str
@@ -72,9 +76,21 @@ class RuleSet:
     def candidates(self, text: bytes) -> Iterator[Candidate]:
         for start in range(0, len(text), _WINDOW):
             end = start + _WINDOW
+            if _only_repeats(text, start, end):
+                continue
             *triggered, _always = sorted(self._triggers.Match(text[start : end + _OVERLAP]))
             for index in triggered:
                 yield from _matches(self.rules[index], text, start, end)
+
+
+def _only_repeats(text: bytes, start: int, end: int) -> bool:
+    """Whether a window, margins included, goes on with a short stretch that has been read already."""
+    first, last = start - _OVERLAP, end + _OVERLAP
+    if first < 0 or last > len(text):
+        return False
+    earlier = text.rfind(text[start : start + 256], start - _OVERLAP // 2, start + 255)
+    period = start - earlier
+    return earlier >= 0 and text[first:last] == text[first - period : last - period]
 
 
 def _matches(rule: Rule, text: bytes, position: int, end: int) -> Iterator[Candidate]:

@@ -36,6 +36,10 @@ def is_word(piece: str) -> bool:
     return sum(word[i : i + 2] not in _PAIRS for i in range(len(word) - 1)) <= len(word) // 7
 
 
+def is_mixed_case(text: str) -> bool:
+    return text.lower() != text != text.upper()
+
+
 def without_filler(text: str) -> str:
     """Less its repeats (aaaa), its runs (abc, 123) and its interleaved runs (a1b2c3)."""
     text = _KEYBOARD.sub(" ", text[:_SAMPLE]).replace("7890", "789")
@@ -62,9 +66,7 @@ def is_random(text: str, least: int, share: float = 0.45) -> bool:
 def bits(text: str) -> float:
     """A low estimate of how hard the value is to guess."""
     parts = pieces(without_filler(text))
-    letter = (
-        3.9 if re.fullmatch(r"[0-9a-f-]*", text.lower()) else 4.7 + (text.lower() != text != text.upper())
-    )
+    letter = 3.9 if re.fullmatch(r"[0-9a-f-]*", text.lower()) else 4.7 + is_mixed_case(text)
     digit = 3.3 if text.isdigit() else letter
     symbols = len({character for character in text if not character.isalnum()})
     return 4 * symbols + sum(

@@ -93,6 +93,8 @@ def next_step(findings: Sequence[Finding]) -> str:
         return f"write ${{{first.variable}}} in its place"
     if not first.line or first.is_in_label:
         return "reword it, leaving the secret out"
+    if not first.is_whole:
+        return f"keep the key in a file outside the harness, and write its path; {false_alarm}"
     name = first.variable
     return (
         f"keep it in the keyring with `agentharness secret set {name}` and write ${{{name}}}; {false_alarm}"

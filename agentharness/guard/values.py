@@ -5,15 +5,10 @@ from enum import IntEnum
 from functools import lru_cache
 
 from agentharness.guard.layers import from_base64
-from agentharness.guard.randomness import is_random, is_word, pieces, without_filler
+from agentharness.guard.randomness import is_mixed_case, is_random, is_word, pieces, without_filler
 from agentharness.guard.vocabulary import Kind, words
 
 _LONGEST_PASSWORD = 128
-# Words and a number, or a word with digits for some of its letters.
-_INVENTED = re.compile(
-    r"(?:[^\W\d_]{3,}[-_.]){0,3}(?:[^\W\d_]{5,}|(?<=[-_.])[^\W\d_]{3,})[-_.]?\d{2,4}[a-z]{0,2}|[A-Z][a-z]*[01345]+[a-z][\w-]*\d"
-)
-_REFERENCE, _PUBLIC, _CODE, _THING, _HASH = map(words, ("reference", "public", "code", "thing", "hash"))
 
 
 class Evidence(IntEnum):
@@ -26,13 +21,16 @@ class Evidence(IntEnum):
 
 def is_stand_in(value: str) -> bool:
     """A placeholder, a reference to where the value is kept, or an example from documentation."""
-    if _REFERENCE.search(value[:300]) or words("documented").search(value) or _encodes_a_stand_in(value):
+    if (
+        words("reference").search(value[:300])
+        or words("documented").search(value)
+        or _encodes_a_stand_in(value)
+    ):
         return True
-    found = words("stand_in").search(value.lower())
+    if not (found := words("stand_in").search(value.lower())):
+        return False
     # In a long random string, a short word turns up by chance.
-    return bool(found) and not (
-        found and len(found[0]) < 7 and found[0].strip("x*.…") and is_random(value, 30)
-    )
+    return not (len(found[0]) < 7 and found[0].strip("x*.…") and is_random(value, 30))
 
 
 def is_token(value: str) -> bool:
@@ -45,45 +43,42 @@ def is_key(value: str, *, hash_like: bool = True, least: int = 12) -> bool:
     """A random string. Only a firm context tells a key from a hash or a UUID."""
     if len(value) < least + 4 or not re.fullmatch(r"[\w+/=.~:|!@#$%^&*-]+", value, re.ASCII):
         return False
-    if _PUBLIC.match(value) or value.isdigit() or (_HASH.fullmatch(value) and not hash_like):
+    if words("public").match(value) or value.isdigit() or (words("hash").fullmatch(value) and not hash_like):
         return False
     return is_random(value, least) and not is_stand_in(value) and not _names_a_thing(value)
 
 
 @lru_cache(maxsize=4096)
 def is_password(value: str, evidence: Evidence, *, quoted: bool = False) -> bool:
+    firm = evidence > Evidence.NEARBY
     if len(value) > _LONGEST_PASSWORD:
         return is_key(value)
-    if len(value) < (8 if evidence is Evidence.NEARBY else 6) or is_stand_in(value):
+    if len(value) < (6 if firm else 8):
         return False
     if is_passphrase(value):
-        return evidence > Evidence.NEARBY and (quoted or "_" not in value)
-    if re.search(r"[\s\u2e80-\uffff]", value) or _is_plain(value) or (not quoted and _is_code(value)):
-        return False
-    if value.isdigit():
-        return evidence > Evidence.NEARBY and not re.fullmatch(r"\d{1,3}0{3,}|20\d\d[01]\d[0-3]\d", value)
-    if _names_a_thing(value):
-        return False
-    digit, symbol = re.search(r"\d", value), re.search(r"[!@#$%^&*+~]|\?.", value)
-    if not re.search(r"[^\W\d_]", value):
-        return False
-    mixed_case = value.lower() != value != value.upper()
-    if not (digit or symbol):
-        jumbled = len(re.findall(r"[a-z][A-Z]", value)) > 1 and value.isalpha()
-        least = (
-            (4 if evidence is Evidence.SETTING else 6)
-            if jumbled
-            else 6
-            if value.islower() and evidence is Evidence.STATED
-            else 8
+        found = (firm or re.search(r"[-.]\d\d$|\d[-.]", value)) and (quoted or "_" not in value)
+    elif value.isdigit():
+        found = firm and not re.fullmatch(r"\d{1,3}0{3,}|20\d\d[01]\d[0-3]\d", value) and not _is_plain(value)
+    else:
+        found = _has_password_shape(value, evidence) and not (
+            _is_plain(value) or _names_a_thing(value) or (not quoted and _is_code(value))
         )
-        return evidence > Evidence.NEARBY and is_random(value, least)
+    return bool(found) and not is_stand_in(value)
+
+
+def _has_password_shape(value: str, evidence: Evidence) -> bool:
+    if re.search(r"[\s\u2e80-\uffff]", value) or not re.search(r"[^\W\d_]", value):
+        return False
+    digit, sign = re.search(r"\d", value), re.search(r"[!@#$%^&*+~]|\?.", value)
     if evidence is Evidence.NEARBY:
-        invented = (
-            _INVENTED.fullmatch(value) and not _is_label(value) and not re.fullmatch(r"[a-z]+-\d+", value)
-        )
-        return bool(digit and (symbol or invented or (mixed_case and is_random(value, 8))))
-    return mixed_case or bool(symbol) or not _is_label(value)
+        invented = words("invented").fullmatch(value) and not _is_label(value)
+        return bool(digit and (sign or invented or (is_mixed_case(value) and is_random(value, 8))))
+    if digit or sign:
+        return bool(sign) or is_mixed_case(value) or not _is_label(value)
+    if value.isalpha() and len(re.findall(r"[a-z][A-Z]", value)) > 1:
+        return is_random(value, 4 if evidence is Evidence.SETTING else 6)
+    # In a setting, a short run of letters is more often a variable.
+    return is_random(value, 6 if value.isalpha() and value.islower() and evidence is Evidence.STATED else 8)
 
 
 def is_passphrase(value: str) -> bool:
@@ -110,14 +105,14 @@ def _is_plain(value: str) -> bool:
 
 
 def _is_code(value: str) -> bool:
-    if found := _CODE.match(value):
+    if found := words("code").match(value):
         return (len(found[1]) < 3 and found[1].isalpha()) or not is_random(found[1], 3)
     return False
 
 
 def _names_a_thing(value: str) -> bool:
     longest = max(re.split(r"[/._@:-]", value), key=len)
-    return bool(_THING.fullmatch(value)) and (not is_random(longest, 10) or "." in value[-5:])
+    return bool(words("thing").fullmatch(value)) and (not is_random(longest, 10) or "." in value[-5:])
 
 
 def _is_label(value: str) -> bool:
@@ -134,7 +129,7 @@ def fits_name(kind: Kind | None, value: str, evidence: Evidence, *, quoted: bool
         return False
     if kind is Kind.PASSWORD:
         return is_password(value, evidence, quoted=quoted)
-    if is_stand_in(value) or _PUBLIC.match(value) or (not quoted and _is_code(value)):
+    if is_stand_in(value) or words("public").match(value) or (not quoted and _is_code(value)):
         return False
     if (pair := re.fullmatch(r"[a-z][\w.@-]*[:/]([^/]+)", value)) and is_password(pair[1], Evidence.NEARBY):
         return kind is Kind.SECRET or "/" not in value

@@ -31,6 +31,10 @@ def has_word(name: str, text: str) -> bool:
     return any(words(name).fullmatch(piece.lower()) for piece in pieces(text))
 
 
+def last_word(text: str) -> str:
+    return "".join(text.split()[-1:]).lower()
+
+
 @lru_cache(maxsize=4096)
 def kind_of(name: str) -> Kind | None:
     """`DB_PASSWORD` names a password; `password_file` and `next_page_token` name no credential."""

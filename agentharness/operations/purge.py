@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from itertools import takewhile
 
 from agentharness.allowlist import CREDENTIALS, why_denied
 from agentharness.changes.files import Files
@@ -38,7 +39,7 @@ def plan_purge(home: Home, files: Files, pushed: Sequence[str]) -> Plan:
     head = str(repo.head)
     unpushed = repo.git.text("rev-list", "--reverse", "--topo-order", head, "--not", *pushed).split()
     findings = scan_commits(repo.git, guard, [head], pushed)
-    replacements = _replacements(repo, guard, unpushed, {finding.path for finding in findings}, pushed)
+    replacements = _replacements(repo, guard, unpushed, {finding.path for finding in findings})
     plan = Plan()
     if findings or replacements:
         draft = draft_commit(repo, files, head)
@@ -72,34 +73,43 @@ def already_pushed(findings: Sequence[Finding]) -> RefusedError:
     )
 
 
-def _replacements(
-    repo: Repo, guard: Guard, commits: Sequence[str], suspects: set[str], pushed: Sequence[str]
-) -> Replacements:
-    known = {item for tip in pushed for item in repo.tree(tip).items()}
-    new = {item for commit in commits for item in repo.tree(commit).items()} - known
+def _replacements(repo: Repo, guard: Guard, commits: Sequence[str], suspects: set[str]) -> Replacements:
+    parents = (
+        repo.git.text("rev-list", "--no-walk=unsorted", "--parents", *commits).split() if commits else []
+    )
+    # Where a file cannot be cleaned, its last pushed version stands in, so that no machine loses it.
+    pushed = [item for base in parents if base not in commits for item in repo.tree(base).items()]
+    last_pushed = dict(pushed)
+    new = {item for commit in commits for item in repo.tree(commit).items()} - set(pushed)
     # One blob may stand at several paths, and is reported at only one of them.
     blobs = {entry.blob for path, entry in new if path in suspects}
     replacements: dict[tuple[str, Entry], Entry | None] = {}
     for path, entry in new:
         if why_denied(path) == CREDENTIALS:
-            replacements[path, entry] = None
+            replacements[path, entry] = last_pushed.get(path)
         elif entry.blob in blobs and (data := _cleaned(guard, path, repo.read(entry))) != repo.read(entry):
-            replacements[path, entry] = None if data is None else entry._replace(blob=repo.hold(data).blob)
+            cleaned = None if data is None else entry._replace(blob=repo.hold(data).blob)
+            replacements[path, entry] = cleaned or last_pushed.get(path)
     return replacements
 
 
 def _cleaned(guard: Guard, name: str, data: bytes) -> bytes | None:
-    """Without each value; failing that (it is encoded), without its line; failing that, None."""
-    text = decode(data)
-    for value in sorted({finding.value for finding in guard.scan(name, data)}, key=len, reverse=True):
-        text = text.replace(value, _REMOVED).replace(value.replace("\n", "\r\n"), _REMOVED)
-    left = guard.scan(name, encode_like(text, data))
-    # Blanking the first line of something longer would only hide the rest from the guard.
-    if any("\n" in finding.value or not finding.line for finding in left):
+    """Without each value; failing that (it is encoded), without its run of lines; failing that, None."""
+    if not (findings := guard.scan(name, data)):
+        return data
+    if not all(finding.is_whole and finding.line for finding in findings):
         return None
-    lines = {finding.line for finding in left}
-    text = "\n".join(_REMOVED if number in lines else line for number, line in enumerate(text.split("\n"), 1))
-    cleaned = data if text == decode(data) else encode_like(text, data)
+    text = decode(data)
+    for finding in sorted(findings, key=lambda finding: -len(finding.value)):
+        text = finding.replaced_in(text, _REMOVED)
+    lines = text.split("\n")
+    for finding in guard.scan(name, encode_like(text, data)):
+        # Wrapped base64 goes on below the line where it starts.
+        below = takewhile(re.compile(r"[\s>]*[\w+/=-]+\s*").fullmatch, lines[finding.line :])
+        wrapped = re.search(r"[\w+/-]{60}\s*$", "".join(lines[finding.line - 1 : finding.line])[-100:])
+        end = finding.line + (len(list(below)) if wrapped else 0)
+        lines[finding.line - 1 : end] = [_REMOVED] * len(lines[finding.line - 1 : end])
+    cleaned = encode_like("\n".join(lines), data)
     return None if guard.scan(name, cleaned) else cleaned
 
 

@@ -46,7 +46,9 @@ def prepare_launch(
     values = lookup(home, required, optional=optional)
     # A stored secret that was not asked for stays out, even if the shell exports it too.
     withheld = stored_names(home)
-    env = {name: value for name, value in home.env.items() if name not in withheld} | values
+    env = {
+        name: value for name, value in home.env.items() if name not in withheld and value != f"${{{name}}}"
+    } | values
     if not server:
         return Launch(list(command), env, None)
     own_command, own_env, folder = server.launch(home, values)

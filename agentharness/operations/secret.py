@@ -59,9 +59,10 @@ def plan_remove(home: Home, name: str) -> Plan:
 def file_holding(home: Home, files: Files, finding: Finding) -> Path | None:
     """The live file, if the value stands in it as it is: not encoded, and not in its name."""
     path = home.path / finding.path
-    if finding.commit or not finding.line or files.kind(path, follow=False) != "file":
+    if finding.commit or not (finding.line and finding.is_whole) or files.kind(path, follow=False) != "file":
         return None
-    return path if finding.value in decode(files.read(path) or b"") else None
+    text = decode(files.read(path) or b"")
+    return path if finding.replaced_in(text, "") != text else None
 
 
 def plan_replace(home: Home, files: Files, names: Mapping[Finding, str], *, in_file: bool = False) -> Plan:
@@ -75,6 +76,6 @@ def plan_replace(home: Home, files: Files, names: Mapping[Finding, str], *, in_f
         view = files.after(plan.changes)
         if path := file_holding(home, view, finding):
             data = view.read(path) or b""
-            edit = view.write(path, encode_like(decode(data).replace(finding.value, f"${{{name}}}"), data))
+            edit = view.write(path, encode_like(finding.replaced_in(decode(data), f"${{{name}}}"), data))
             plan += Plan([edit], done=[f"Wrote ${{{name}}} in {home.show(path)}."])
     return plan

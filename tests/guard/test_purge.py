@@ -1,4 +1,5 @@
 import base64
+import json
 
 from tests.guard.examples import TOKEN, made_up
 
@@ -42,6 +43,20 @@ def test_purge_rewrites_only_the_unpushed_commits_and_the_push_goes_through(lapt
     assert laptop.git("rev-parse", "HEAD~2").stdout.strip() == clean
     assert laptop.git("show", f"HEAD~1:{NOTE}").stdout == "before [removed] after\n[removed]\nkept\n"
     assert laptop.git("log", "--format=%an %ad %cd").stdout == authors
+
+
+def test_no_part_of_a_key_or_of_wrapped_base64_is_left_and_no_pushed_file_is_lost(laptop, remote):
+    sneak_in(laptop, {NOTE: "pushed"})
+    laptop.run("remote", remote)
+    laptop.run("push")
+    key = made_up("-----BEGIN PRIVATE KEY-----\n" + "«b62 64»\n" * 50)
+    wrapped = base64.encodebytes(f"{'a few words ' * 9}{TOKEN}".encode()).decode()
+    sneak_in(laptop, {NOTE: json.dumps({"key": key}), ".agents/b.md": f"{wrapped}\nThe end."})
+
+    laptop.run("secret", "purge")
+
+    assert laptop.git("show", f"HEAD:{NOTE}").stdout == "pushed"
+    assert laptop.git("show", "HEAD:.agents/b.md").stdout == "[removed]\n" * 3 + "\nThe end."
 
 
 def test_purge_keeps_merges_and_can_be_tried_and_undone(laptop):

@@ -1,0 +1,73 @@
+"""Values that no name stands beside, known by what the lines around them speak of."""
+
+import re
+
+from agentharness.guard.patterns import Candidate
+from agentharness.guard.randomness import is_mixed_case, is_random
+from agentharness.guard.values import Evidence, is_key, is_password
+from agentharness.guard.vocabulary import Kind, has_word, kind_of, last_word, words
+
+
+def is_under_a_mention(candidate: Candidate, value: str, quoted: bool) -> bool:
+    """Alone on its line, below a command, a question or a heading that names a credential."""
+    mention = "".join(candidate.above[-2:-1])
+    if not mention or has_word("other_output", mention) or re.search(r"[(\[{,]\s*$|^\S{30,}$", mention):
+        return False
+    kinds = {kind_of(name) for name in re.findall(r"[\w-]+", mention)[-30:]}
+    if Kind.PASSWORD in kinds:
+        is_heading = len(mention.split()) < 4 and mention[0] in "#*"
+        return is_password(value, Evidence.STATED if is_heading else Evidence.NEARBY) or is_key(value)
+    prints_it = bool(re.search(r"\$|printenv|cat |:$", mention))
+    return Kind.SECRET in kinds and is_key(value, hash_like=prints_it)
+
+
+def is_login_pair(candidate: Candidate, value: str, quoted: bool) -> bool:
+    """`anna / value` or `anna:value`. The candidate's name is what stands between the two."""
+    above, user, separator = candidate.above, candidate.user, candidate.name.strip("`*")
+    lead = above[-1].rpartition(user)[0].lower()
+    is_account = words("account").fullmatch(user.lower()) and separator != ", "
+    if "chown" in lead or (has_word("about", user) and not is_account and "@" not in user):
+        return False
+    in_an_answer = separator == " / " and words("login").search("".join(above[-2:-1]).lower())
+    in_a_list = separator in (":", '" "') and re.search(r"(?i)pass|userlist", " ".join(above[-3:]))
+    if words("login").search(lead[-50:]) and not has_word("about_before", lead[-20:]):
+        firm = separator == " / " and re.search(r"\d", value) and not value.islower()
+    elif is_account:
+        firm = separator == " / " or not lead.strip()
+    elif in_an_answer or in_a_list:
+        firm = False
+    else:
+        return False
+    if value.isalpha():
+        return separator == ":" and is_random(value, 14)
+    return is_password(value, Evidence.STATED if firm else Evidence.NEARBY)
+
+
+def is_near_a_login(candidate: Candidate, value: str, quoted: bool) -> bool:
+    """A word that could hardly be anything but a password, within two lines of one about logging in."""
+    if not (quoted or is_mixed_case(value)) or "://" in last_word(candidate.before):
+        return False
+    # An issue's number, an escape, a variable or emphasis explains the odd sign.
+    if re.search(r"^[A-Za-z]+#\d{4,}$|%[0-9A-F]{2}|\$[A-Z_]{3}|\*\*", value):
+        return False
+    context = " ".join([*candidate.above[-3:], candidate.after.partition("\n")[0]]).lower()
+    return bool(words("login").search(context)) and is_password(value, Evidence.NEARBY)
+
+
+def is_login_argument(candidate: Candidate, value: str, quoted: bool) -> bool:
+    """A string in a call that logs in, signs or encrypts."""
+    before = candidate.before.lower()
+    if words("login_call").search(before) and is_password(value, Evidence.NEARBY):
+        return not words("checking_call").search(before)
+    is_an_id = re.search(r"id\W{0,4}$", before)
+    return (
+        bool(words("keyed_call").search(before)) and not is_an_id and is_key(value, hash_like=False, least=16)
+    )
+
+
+def is_short_option(candidate: Candidate, value: str, quoted: bool) -> bool:
+    """After a one-letter option of a program that no rule knows."""
+    if any(map(words("other_command").fullmatch, candidate.before.split())):
+        return False
+    is_a_password = candidate.name not in ("s", "t") and is_password(value, Evidence.NEARBY)
+    return is_a_password or is_key(value, hash_like=False, least=20)

@@ -1,0 +1,118 @@
+"""Reads on from the word for a credential, along its sentence."""
+
+import re
+from collections.abc import Iterator
+
+from agentharness.guard.patterns import Candidate, Secrets
+from agentharness.guard.values import Evidence, is_key, is_passphrase, is_password, trimmed
+from agentharness.guard.vocabulary import has_word, last_word, words
+
+_WORD = re.compile(
+    r"`[^`\n]+`|\"[^\"\n]+\"|«[^»\n]+»|“[^”\n]+”|「[^」\n]+」|(?<!\w)'[^'\n]+'|[!#-&(-_a-~А-яЁё]+"
+)
+# What leads from the word to its value: "is", a colon, a dash, "changed to".
+_LEADS_TO = re.compile(
+    r"(?:\b(?:is|was|are|be|now|still|remains|use|it's|это|теперь|такой|будет|стал)|[:=—–→是为為成]|成了|\s-|->)"
+    r"[\s*_`(]*(?:(?:now|still|just|currently)\s+)?$"
+)
+_RUNS_ON = re.compile(r"(?::[ *]{0,3}|\b(?:is|to))$")
+# The word is part of a path, a URL or an identifier. `login/password` and `api-key` are not.
+_ENDS_IN_A_NAME = re.compile(
+    r"(?:[_.$<{]|[/~][!-~]*/|\W/|\w\(|(?<![Aa][Pp][Ii])(?<=\w)-|://[!-~]*)$", re.ASCII
+)
+_GOES_ON_AS_A_NAME = re.compile(r"[\"'(=>}\]/_@%-]|::|\.\w|[а-я]|\)[^ :]")
+_SETTING_OR_CODE = re.compile(r"[A-Za-z_-]{2,}=[^=]|\S*(?:[\])}].*[\[({]|\{\()")
+_ALONE_ON_A_LINE = re.compile(r"\s*(?:[->] )?(?:\S+|`.*`)(?=[ \t]*(?:\n|$|\())")
+_ODD_SIGN = re.compile(r"[!#$%^&*]")
+_PIN = re.compile(r"(?!(?:19|20)\d\d$|(\d)\1+$)\d{4,8}#?")
+_MOST_WORDS = 14
+
+
+def passwords_after(candidate: Candidate) -> Secrets:
+    name = candidate.name.lower()
+    if words("other_pass").search(f"{last_word(candidate.before)} {name}"):
+        return
+    for between, word, quoted in _words_after(candidate):
+        if _is_password_here(candidate, name, between, word, quoted):
+            yield between.count("\n"), word
+            return
+    phrase = re.match(r"[ *]*(?::|is)[ *]*([a-z ]{16,}?)[ .]*(?:$|\n)", candidate.after)
+    if phrase and is_passphrase(phrase[1]):
+        yield 0, phrase[1]
+
+
+def _is_password_here(candidate: Candidate, name: str, between: str, word: str, quoted: bool) -> bool:
+    stated, distance = _is_stated(candidate, between), len(between.split())
+    if words("numeric_code").search(name):
+        # In lower case and with no colon, `pin` is mostly a verb.
+        named = candidate.name != "pin" or ":" in between
+        return bool(stated and named and distance < 6 and _PIN.fullmatch(word) and word not in "0123456789")
+    # `pass` and `pwd` are also a verb and a command.
+    if name in ("pass", "pwd", "пасс"):
+        if distance > 3 or not stated:
+            return False
+        stated = bool(between.strip() or re.search(r"(?i)user|login|логин", candidate.before))
+    elif re.search(r"[.;!?。]\s", between[:-2]) and not re.search(r"(?i)\b(?:new|it|it's|нов\w+)\b", between):
+        stated = False
+    if word.isdigit() and distance > 6:
+        return False
+    return is_password(word, Evidence.STATED if stated else Evidence.NEARBY, quoted=quoted and " " in word)
+
+
+def keys_after(candidate: Candidate) -> Secrets:
+    if not re.search(r"[\w+/=.-]{16}", candidate.after, re.ASCII):
+        return
+    # Alone at the start of a line, `key` is a field of some record.
+    in_sentence = candidate.name.lower() != "key" or re.search(r"[^\W\d] $", candidate.before)
+    for between, word, _ in _words_after(candidate):
+        stated = _is_stated(candidate, between) or re.fullmatch(r" [а-я]+ ", between)
+        firm = bool(
+            in_sentence and stated and not re.search(r"[.;,。]", between) and len(between.split()) < 8
+        )
+        if is_key(word, hash_like=firm, least=12 if firm else 18):
+            yield between.count("\n"), word
+            return
+
+
+def _words_after(candidate: Candidate) -> Iterator[tuple[str, str, bool]]:
+    """Each word of the rest of the line, with the text that leads up to it and whether it is quoted."""
+    before, after = candidate.before, candidate.after
+    # No rule for settings reads a name in another script.
+    after = after if candidate.name.isascii() else re.sub(r"^[\"']?\s*=|^[\"']:", ":", after)
+    if _ENDS_IN_A_NAME.search(before) or _GOES_ON_AS_A_NAME.match(after):
+        return
+    if has_word("harmless_kind", last_word(before)):
+        return
+    if has_word("about_before", " ".join(re.split(r"[.,;:]", before)[-1].split()[-3:])):
+        return
+    # The next mention has a turn of its own.
+    after = after.partition(f" {candidate.name} ")[0].partition(f" {candidate.name}:")[0]
+    line, _, below = re.sub(r"</?[a-z]{1,6}>|\|\||==(?=\w)", " ", after).partition("\n")
+    if _RUNS_ON.search(line) and (alone := _ALONE_ON_A_LINE.match(below)):
+        line = f"{line}\n{alone[0]}"
+    for count, found in enumerate(_WORD.finditer(line)):
+        between = line[: found.start()]
+        if count > _MOST_WORDS or words("about_in_chinese").search(between):
+            return
+        written = found[0]
+        quoted = written[0] in "`\"'«“「"
+        lead = written.removesuffix(written.lstrip(":=*(,"))
+        word = written[1:-1] if quoted else trimmed(written[len(lead) :])[0]
+        if words("about").fullmatch(word.lower()) and not _is_aside(between):
+            return
+        is_owner = words("preposition").fullmatch(last_word(between)) and not _ODD_SIGN.search(word)
+        if len(word) > 3 and not is_owner and not _SETTING_OR_CODE.match(word):
+            yield between + lead, word, quoted
+
+
+def _is_stated(candidate: Candidate, between: str) -> bool:
+    lead = (candidate.before + between).lower()
+    changed = re.search(r"\b(?:to|на)[ *]+$", between) and words("change").search(lead)
+    return bool(changed or _LEADS_TO.search(between) or not between.strip(" *"))
+
+
+def _is_aside(between: str) -> bool:
+    """In "the password for the build user is", the words after "for" say whose it is."""
+    return bool(re.match(r"\W*(?:(?:for|of|on|to|от|для|к|на|у)\b|\()", between.lower())) and not re.search(
+        r"[:,—]|\b(?:is|was|has|in|в)\b", between
+    )

@@ -1,0 +1,40 @@
+import random
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from agentharness.changes.files import Files
+from agentharness.guard.scanner import Guard
+from agentharness.home import Home
+from tests.guard.examples import TOKEN
+
+FRAGMENTS = [
+    *("password", "token", "пароль", "密码", "key", "://", "-p", "Cookie: ", "kind: Secret\ndata:\n"),
+    *("\\n", "\\ud800", "%41", "&#x0;", "Y2hhbmdlbWU=", "Zk8#pQ2xLm", *"\n\r\t \"'`|,:=@/\\\0"),
+]
+
+
+@pytest.fixture(scope="module")
+def guard(tmp_path_factory):
+    return Guard.load(Home({"HOME": str(tmp_path_factory.mktemp("home"))}), Files())
+
+
+@settings(derandomize=True, deadline=None, max_examples=200, database=None)
+@given(
+    st.lists(st.sampled_from(FRAGMENTS).map(str.encode) | st.binary(max_size=4), max_size=30).map(b"".join)
+)
+def test_no_bytes_around_a_token_hide_it(guard, noise):
+    findings = guard.scan("note.md", noise + f" {TOKEN} ".encode() + noise)
+
+    assert TOKEN in [finding.value for finding in findings]
+
+
+@pytest.mark.parametrize("filler", [" ", "a ", "password ", "token= ", "| key ", "密码 "])
+def test_a_token_is_found_anywhere_in_repeated_text(guard, filler):
+    rng = random.Random(filler)
+    for boundary in (16_384, 32_768, 34_816):
+        before = (filler.encode() * 40_000)[: boundary + rng.randrange(-60, 2)].decode(errors="ignore")
+        text = f"{before} {TOKEN} {filler * rng.choice([0, 500])}"
+
+        assert [finding.value for finding in guard.scan("note.md", text.encode())] == [TOKEN]
