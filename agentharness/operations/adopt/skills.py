@@ -44,12 +44,13 @@ class Skills:
     def take(self, held: Holding) -> str:
         source = self.files.real(held.path)
         is_borrowed = bool(held.link) or self.files.kind(held.path, follow=False) == "link"
-        name = "" if source in self._moved else self._settle(held, source, is_borrowed)
+        found = self._found(source, is_borrowed)
+        name = "" if source in self._moved else self._settle(held, source, self._usable(source, found))
         if is_borrowed:
             self.move.add([] if held.link else [self.files.remove(held.path)])
             self._borrowed += [source] * bool(name)
         else:
-            self.move.add(removal(self.files, str(source), read_folder(self.files, str(source))))
+            self.move.add(removal(self.files, str(source), found))
             self._keep_reachable(held, source)
         return name
 
@@ -63,8 +64,7 @@ class Skills:
             now = self._moved[above] / target.relative_to(above) if above else target
             self.move.add([self.files.link(path, os.path.relpath(now, self.files.real(path.parent)))])
 
-    def _settle(self, held: Holding, source: Path, is_borrowed: bool) -> str:
-        contents = self._read(source, is_borrowed)
+    def _settle(self, held: Holding, source: Path, contents: Contents) -> str:
         main = contents[MAIN]
         assert isinstance(main, File)
         group, own_name = posixpath.split(held.name)
@@ -99,13 +99,20 @@ class Skills:
         is_hidden = len(above) > _MOST_DEPTH or any(fold(folder.name) in self._folders for folder in above)
         return "" if is_hidden or why_denied(f"{HARNESS}/skills/{group}") else group
 
-    def _read(self, source: Path, is_borrowed: bool = False) -> Contents:
-        """A link to Markdown becomes a copy: the repo holds no links, and Codex drops a linked SKILL.md."""
+    def _found(self, source: Path, is_borrowed: bool) -> Contents:
         try:
             contents = read_folder(self.files, str(source), lambda path: not (is_borrowed and path == ".git"))
         except RefusedError as error:
             raise StaysError(error.message) from None
-        for path, state in contents.items():
+        folders = ["", *(path for path, state in contents.items() if isinstance(state, Folder))]
+        if not is_borrowed and not all(os.access(f"{source}/{path}", os.W_OK) for path in folders):
+            raise StaysError("a folder of it is not writable")
+        return contents
+
+    def _usable(self, source: Path, found: Contents) -> Contents:
+        """A link to Markdown becomes a copy: the repo holds no links, and Codex drops a linked SKILL.md."""
+        contents = dict(found)
+        for path, state in found.items():
             if isinstance(state, Link) and path.lower().endswith(".md") and os.path.isfile(source / path):
                 target = self.files.real(source / path)
                 if why_denied(self.home.show(target).removeprefix("~/")) != CREDENTIALS:
@@ -114,9 +121,6 @@ class Skills:
         if not main or not isinstance(contents[main], File):
             raise StaysError(f"its {MAIN} is not a file, or is a link that leads nowhere")
         contents[MAIN] = contents.pop(main)
-        folders = ["", *(path for path, state in contents.items() if isinstance(state, Folder))]
-        if not is_borrowed and not all(os.access(f"{source}/{path}", os.W_OK) for path in folders):
-            raise StaysError("a folder of it is not writable")
         return contents
 
     def _is_at(self, other: Path | None, contents: Contents, source: Path) -> bool:
@@ -124,7 +128,7 @@ class Skills:
         if not other:
             return False
         if other not in self._contents:
-            self._contents[other] = self._read(other, is_borrowed=True)
+            self._contents[other] = self._usable(other, self._found(other, is_borrowed=True))
         theirs = self._contents[other]
         for path, state in contents.items():
             is_cache = posixpath.basename(path) == ".DS_Store" or "__pycache__/" in path
