@@ -120,6 +120,7 @@ def test_a_secret_in_a_title_or_key_never_reaches_the_state(machine, blog):
 def test_the_ids_that_a_cms_gives_do_not_trip_the_guard(machine):
     dice = random.Random(1)
     keys = ["api-key", "password", "secret-token", "how-to-rotate-an-api-key-in-2024"]
+    keys += ["login-tips", "password-managers-2024", "passkeys-in-ios17", "pgBouncer2024", "pi4-k3s-2024"]
     for _ in range(40):
         keys += [
             str(uuid.UUID(int=dice.getrandbits(128))),
