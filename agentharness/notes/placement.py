@@ -5,6 +5,7 @@ import posixpath
 import re
 
 from agentharness.allowlist import fold, is_within
+from agentharness.errors import RefusedError
 from agentharness.home import SKELETON
 from agentharness.notes.vault import Vault, is_linking
 
@@ -19,6 +20,8 @@ _KNOWN_NAMES = {
 }
 # What the program would obey, run or take for its own state, were it put in that place.
 _CONFIG = re.compile(r"(local/)?([^/]*\.toml|tools/.*\.toml|templates/.*\.j2|knowledge/state/.*|plugins/.*)")
+_BLANKS = {ROUTER: f"agents/{ROUTER}", "USER.md": "templates/USER.md.j2", "SOUL.md": "templates/SOUL.md.j2"}
+_MOST_ATTEMPTS = 100
 _FLAT_SKILL = re.compile(r"(?i)skills/(?!readme\.md|index\.md|_)[^/]+\.md")
 
 
@@ -42,7 +45,7 @@ class Placement:
         self._taken: set[str] = set()
         self._spellings: dict[str, str] = {}
         self._listed: set[str] = set()
-        self._folders: dict[str, str] = {}
+        self._skill_folders: dict[str, str] = {}
         self._place_skills(paths)
         for path in paths:
             if path not in self.places:
@@ -51,8 +54,13 @@ class Placement:
 
     def moved(self, path: str) -> str:
         """Also for a folder. What is not copied stays where it is."""
-        if place := self.places.get(path) or self._folders.get(path):
-            return place
+        if path in self.places:
+            return self.places[path]
+        for folder, place in self._skill_folders.items():
+            if is_within(path, [folder]):
+                return place + path[len(folder) :]
+        if path == "." or any(copied.startswith(f"{path}/") for copied in self.places):
+            return posixpath.normpath(self.base if path == "." else self._spelled(self._usual_place(path)))
         return os.path.relpath(self._vault.root / path, self._harness.root)
 
     def _usual_place(self, path: str) -> str:
@@ -68,11 +76,8 @@ class Placement:
             if path in self.places or is_within(fold(path), ("local", "scratch", "workspaces")):
                 continue
             if name == "SKILL.md":
-                members = {
-                    p: posixpath.relpath(p, folder or ".")
-                    for p in paths
-                    if not folder or is_within(p, [folder])
-                }
+                prefix = f"{folder}/".lstrip("/")
+                members = {member: member[len(prefix) :] for member in paths if member.startswith(prefix)}
                 name = posixpath.basename(folder) or self._vault.root.name
             elif not self.base and _FLAT_SKILL.fullmatch(path):
                 members, name = {path: "SKILL.md"}, name[:-3]
@@ -83,6 +88,8 @@ class Placement:
             is_free = self._is_free(path, f"skills/{slug}/SKILL.md")
             if is_free:
                 self.skills.append(slug)
+                if path.endswith("/SKILL.md"):
+                    self._skill_folders[folder] = f"skills/{slug}"
             else:
                 self.remarks.append(f"There is another skill {slug}, so this one is in {self._spare}.")
             for member, inner in members.items():
@@ -95,27 +102,26 @@ class Placement:
         while not self._is_free(path, place):
             attempt += 1
             place = self._spelled(f"{stem}{f' {attempt}' * (attempt > 1)}{ending}")
-            if attempt > 99:  # a file stands where one of its folders should
-                place = self._spelled(f"notes {attempt - 98}/{path.lstrip('.')}")
+            if attempt > _MOST_ATTEMPTS:
+                message = f"there is no room for {path}: a file or a symlink is in the way of {stem}{ending}"
+                raise RefusedError(message, "rename that in the harness, or adopt a copy under another name")
         self.places[path] = place
         self._taken.add(fold(place))
         if self._is_same(path, place):
             self.settled.add(path)
         elif attempt:
             self.remarks.append(f"The harness has another {wish}, so this one is {place}.")
-        while (path := posixpath.dirname(path)) and path not in self._folders:
-            self._folders[path] = place = posixpath.dirname(place) or "."
 
     def _spelled(self, place: str) -> str:
         """With the letter case that is already in use: on a Mac, `Ideas` and `ideas` are one folder."""
         if (key := fold(place)) not in self._spellings:
             parent, name = posixpath.split(place)
             parent = parent and self._spelled(parent)
-            for known in (
-                self._harness.files.entries(self._harness.root / parent) if parent not in self._listed else ()
-            ):
-                self._spellings.setdefault(fold(posixpath.join(parent, known)), posixpath.join(parent, known))
-            self._listed.add(parent)
+            if parent not in self._listed:
+                self._listed.add(parent)
+                for known in self._harness.files.entries(self._harness.root / parent):
+                    there = posixpath.join(parent, known)
+                    self._spellings.setdefault(fold(there), there)
             self._spellings.setdefault(key, posixpath.join(parent, name))
         return self._spellings[key]
 
@@ -141,14 +147,11 @@ class Placement:
         return text == other_text and all(b in (a, "skill") for a, b in zip(names, other_names, strict=True))
 
     def _is_blank(self, place: str) -> bool:
-        """As bootstrap left it."""
-        if place == ROUTER:
-            return (
-                self._harness.files.read(self._harness.root / place)
-                == (SKELETON / "agents" / place).read_bytes()
-            )
-        filled = re.sub(r"(?s)<!--.*?-->|(?m:^#+ [^\n]*)", "", self._harness.text(place)).strip()
-        return place in ("USER.md", "SOUL.md") and not filled
+        """With no line but those that bootstrap wrote."""
+        if not (source := _BLANKS.get(place)):
+            return False
+        blank = (SKELETON / source).read_text()
+        return all(line in blank for line in self._harness.text(place).splitlines())
 
 
 def _around_links(vault: Vault, path: str, start: int) -> tuple[list[str], list[str]]:

@@ -75,6 +75,16 @@ def test_nothing_of_the_user_s_is_replaced_and_undo_takes_all_back(laptop):
     assert {path: file for path, file in laptop.snapshot().items() if not path.startswith("vault/")} == before
 
 
+def test_links_to_folders_follow_and_only_a_blank_user_file_is_replaced(laptop):
+    laptop.append(".agents/SOUL.md", "<!-- a thought of mine -->\n")
+    links = "[a](skills/) [b](.claude/skills/pdf/references) [c](Projects/site)"
+
+    adopt(laptop, AGENT_VAULT | {"USER.md": links, "SOUL.md": "Be brief."})
+
+    assert laptop.read(".agents/USER.md") == "[a](skills/) [b](skills/pdf/references) [c](projects/site)"
+    assert "a thought of mine" in laptop.read(".agents/SOUL.md")
+
+
 def test_credentials_links_out_and_config_that_runs_do_not_come_in(laptop):
     laptop.write("vault/AI_CONTEXT.md", "[[host.pem]]")
     (laptop.home / "vault/key.md").symlink_to(laptop.write("private.txt", "private"))
