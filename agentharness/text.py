@@ -62,6 +62,11 @@ def plain(data: bytes) -> str:
     return data[len(mark) :].decode(codec, "replace").replace("\r\n", "\n").replace("\r", "\n")
 
 
+def is_wide(data: bytes) -> bool:
+    """UTF-16 or UTF-32, in which even ASCII has other bytes."""
+    return encoding_of(data)[1].startswith(("utf-16", "utf-32"))
+
+
 def is_binary(data: bytes) -> bool:
     return b"\0" in data[:_SAMPLE_BYTES] and encoding_of(data)[1] == "utf-8"
 

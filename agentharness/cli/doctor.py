@@ -6,8 +6,8 @@ import click
 
 from agentharness.changes.files import Files
 from agentharness.cli.app import App, reports
-from agentharness.operations.doctor import HARNESS, Diagnosis, diagnose
-from agentharness.render.outputs import Remark, some
+from agentharness.operations.doctor import Diagnosis, diagnose
+from agentharness.render.outputs import ALL_TOOLS, Remark, some
 from agentharness.text import count
 
 
@@ -43,7 +43,7 @@ def _lines(diagnosis: Diagnosis) -> Iterator[str]:
             yield f"  {'more':>7}  the tools of {count(len(servers), 'MCP server')}: {some(servers)}"
         yield from _remark_lines([remark for remark in diagnosis.remarks if remark.tool == tool.name])
         yield ""
-    if general := [remark for remark in diagnosis.remarks if remark.tool == HARNESS]:
+    if general := [remark for remark in diagnosis.remarks if remark.tool == ALL_TOOLS]:
         yield from ("All tools", *_remark_lines(general), "")
     wrong = sum(remark.wrong for remark in diagnosis.remarks)
     yield f"{count(wrong, 'problem')} found." if wrong else "Nothing is wrong."

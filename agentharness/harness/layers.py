@@ -21,7 +21,10 @@ def _notes_under(files: Files, folder: str, prefix: str = "") -> Iterator[tuple[
         if name.startswith("."):
             continue
         path = f"{folder}/{name}"
-        found = files.kind(path) if kind == "link" else kind
+        try:
+            found = files.kind(path) if kind == "link" else kind
+        except OSError:  # a loop of links is as dead as a dangling one
+            continue
         if found == "folder" and prefix.count("/") < _MOST_DEPTH:
             if kind == "folder" or not files.real(folder).is_relative_to(files.real(path)):
                 yield from _notes_under(files, path, f"{prefix}{name}/")

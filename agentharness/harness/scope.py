@@ -32,6 +32,11 @@ class Scope(NamedTuple):
             not self.profiles or any(profile.lower() in self.profiles for profile in profiles)
         )
 
+    def misspelt(self, known: Collection[str]) -> list[str]:
+        """The names that are no tool's and no system's."""
+        systems = (*_SYSTEMS, "linux", "macos", "wsl", "windows")
+        return [name for name in self.tools if name not in known] + [n for n in self.os if n not in systems]
+
     def has_tool(self, name: str) -> bool:
         return not self.tools or name in self.tools
 

@@ -6,12 +6,11 @@ from typing import Any, NamedTuple
 
 from agentharness.changes.files import Files
 from agentharness.config import Table
+from agentharness.credentials.store import REFERENCE, fill
 from agentharness.harness.scope import SCOPE_KEYS, Scope
 from agentharness.home import Home
 
 MCP_FILE = "tools/mcp.toml"
-# ${NAME} or ${NAME:-default}
-REFERENCE = r"\$\{([A-Za-z_]\w*)(?::-([^}]*))?\}"
 _KEYS = ("command", "args", "env", "cwd", "url", "headers", "transport", "description", "extra", *SCOPE_KEYS)
 
 
@@ -73,13 +72,13 @@ class Server(NamedTuple):
 
         def filled(text: str) -> str:
             text = re.sub(r"^(--?[\w-]+=)?~(?=/|$)", lambda found: f"{found[1] or ''}{home.path}", text)
-            return re.sub(REFERENCE, lambda found: values.get(found[1]) or found[2] or "", text)
+            return fill(text, values)
 
         env = {key: filled(text) for key, text in self.env.items()}
         return [filled(word) for word in (self.command, *self.args)], env, filled(self.cwd) or None
 
     def _references(self) -> list[re.Match[str]]:
-        return [found for text in self.texts for found in re.finditer(REFERENCE, text)]
+        return [found for text in self.texts for found in REFERENCE.finditer(text)]
 
 
 def load_servers(home: Home, files: Files) -> dict[str, Server]:

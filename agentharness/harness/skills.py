@@ -11,7 +11,7 @@ from agentharness.harness.inline import conflict_line
 from agentharness.harness.scope import Scope
 from agentharness.home import Home
 from agentharness.notes.frontmatter import parse_note
-from agentharness.text import encoding_of, plain
+from agentharness.text import is_wide, plain
 
 _MOST_DEPTH = 4
 _MOST_DESCRIPTION = 1024
@@ -93,7 +93,7 @@ def _inspect(data: bytes) -> tuple[str, set[str]]:
         "long-description": len(description) > _MOST_DESCRIPTION,
         "loose-yaml": note.complaint,
         "bom": data.startswith(codecs.BOM_UTF8),
-        "encoding": encoding_of(data)[1].startswith(("utf-16", "utf-32")),
+        "encoding": is_wide(data),
         "conflict": conflict_line(text),
     }
     return description, {fault for fault, found in checks.items() if found}

@@ -14,15 +14,12 @@ from agentharness.harness.servers import Server, load_servers
 from agentharness.harness.skills import skills_under
 from agentharness.home import LAUNCHER, Home
 from agentharness.operations.mcp import start_hint
-from agentharness.render.outputs import Remark, some
+from agentharness.render.outputs import ALL_TOOLS, Remark, some
 from agentharness.render.rendering import reconcile
 from agentharness.render.tool_survey import Load, ToolSurvey
 from agentharness.text import count
 from agentharness.tools.catalog import usable_tools
 from agentharness.tools.tool import Tool
-
-# In place of a tool's name, for what concerns them all.
-HARNESS = "harness"
 
 
 class ToolReport(NamedTuple):
@@ -45,21 +42,21 @@ def diagnose(home: Home, files: Files) -> Diagnosis:
         try:
             remarks.extend(step() or ())
         except HarnessError as error:
-            remarks.append(Remark(HARNESS, error.message, error.hint))
+            remarks.append(Remark(ALL_TOOLS, error.message, error.hint))
         except OSError as error:
             text = f"cannot read {home.show(error.filename or '')}: {error.strerror}"
-            remarks.append(Remark(HARNESS, text, "check that path and its permissions"))
+            remarks.append(Remark(ALL_TOOLS, text, "check that path and its permissions"))
 
     config = Config.load(home, files)
     work = reconcile(home, files, config)
     remarks += [
-        Remark(HARNESS, problem.message, problem.hint) for problem in work.plan.problems
+        Remark(ALL_TOOLS, problem.message, problem.hint) for problem in work.plan.problems
     ] + work.remarks
     if drift := describe(home, work.plan.changes):
-        remarks.append(Remark(HARNESS, f"render has yet to {some(drift, 3)}", "run `agentharness render`"))
+        remarks.append(Remark(ALL_TOOLS, f"render has yet to {some(drift, 3)}", "run `agentharness render`"))
     if any(LAUNCHER in str(output.value) for output in work.owned) and not files.kind(home.launcher):
         text = f"hooks and servers start ~/{LAUNCHER}, which is missing"
-        remarks.append(Remark(HARNESS, text, "run `agentharness bootstrap`"))
+        remarks.append(Remark(ALL_TOOLS, text, "run `agentharness bootstrap`"))
     reports = []
     for tool in usable_tools(home, files):
         survey = ToolSurvey(home, files, tool)
@@ -92,10 +89,10 @@ def _server_remarks(home: Home, files: Files, reports: list[ToolReport]) -> Iter
             if not found:
                 fix = f"run `agentharness secret set {secret}`, or export it"
                 fix += " (the keyring is locked or missing: see --file)" * no_keyring
-                yield Remark(HARNESS, f"the server {name} needs {secret}, which has no value here", fix)
+                yield Remark(ALL_TOOLS, f"the server {name} needs {secret}, which has no value here", fix)
             elif server.url:
                 text = f"the server {name} needs {secret} in the tool's environment, and this shell lacks it"
-                yield Remark(HARNESS, text, start_hint(name))
+                yield Remark(ALL_TOOLS, text, start_hint(name))
 
 
 def _command_remarks(home: Home, server: Server) -> Iterator[Remark]:
@@ -104,7 +101,7 @@ def _command_remarks(home: Home, server: Server) -> Iterator[Remark]:
         program = os.path.join(folder or "", program) if "/" in program else program
         if not which(program, path=env.get("PATH") or home.env.get("PATH", "")):
             text = f"the server {server.name} starts `{server.command}`, which is not found"
-            yield Remark(HARNESS, text, "install it, or give its full path in ~/.agents/tools/mcp.toml")
+            yield Remark(ALL_TOOLS, text, "install it, or give its full path in ~/.agents/tools/mcp.toml")
 
 
 def _skill_folder_remarks(home: Home, files: Files) -> Iterator[Remark]:
@@ -115,10 +112,10 @@ def _skill_folder_remarks(home: Home, files: Files) -> Iterator[Remark]:
                 continue
             shown = home.show(root / name)
             if kind == "link" and not (root / name).exists():
-                yield Remark(HARNESS, f"{shown} is a dead link", "point it at the skill, or delete it")
+                yield Remark(ALL_TOOLS, f"{shown} is a dead link", "point it at the skill, or delete it")
             elif files.entries(root / name):
                 yield Remark(
-                    HARNESS, f"no tool finds a skill in {shown}", "it needs a file called exactly SKILL.md"
+                    ALL_TOOLS, f"no tool finds a skill in {shown}", "it needs a file called exactly SKILL.md"
                 )
 
 
@@ -129,4 +126,4 @@ def _link_remarks(home: Home, files: Files) -> Iterator[Remark]:
     vault = Vault(home, files, home.harness)
     if dead := [f"{f.path}:{f.line}" for f in link_findings(vault, vault.linking) if f.rule == "broken-link"]:
         text = f"the notes have {count(len(dead), 'dead link')}: {some(dead, 3)}"
-        yield Remark(HARNESS, text, "`agentharness check` shows each")
+        yield Remark(ALL_TOOLS, text, "`agentharness check` shows each")

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from agentharness.errors import RefusedError
 from agentharness.render.ledger import digest
-from agentharness.text import decode
+from agentharness.text import decode, encode_like, encoding_of, is_wide
 
 # Hermes drops a file over some words in a comment, and Gemini over an at sign, so these stay plain.
 BEGIN = "<!-- agentharness:begin (rendered from ~/.agents: make changes there) -->"
@@ -22,14 +22,19 @@ class Parts(NamedTuple):
     # The digest in the end marker, by which a block is known to be unedited even without a ledger.
     seal: str
     newline: str
+    # The bytes of the user's text, which show its encoding.
+    sample: bytes
 
     @classmethod
     def of(cls, data: bytes | None, source: str) -> "Parts":
-        text = decode(data or b"")
+        data = data or b""
+        mark = encoding_of(data)[0]
+        # In a file of a legacy encoding the block is UTF-8 all the same, as that is what the tools read.
+        text = decode(data) if is_wide(data) else data[len(mark) :].decode("utf-8", "surrogateescape")
         newline = "\r\n" if text.count("\r\n") * 2 > text.count("\n") else "\n"
         markers = [m for m in _MARKER.finditer(text) if text[m.start() - 1 : m.start()] in "\r\n"]
         if not markers:
-            return cls(text, None, "", "", newline)
+            return cls(decode(data), None, "", "", newline, data)
         if [found[1] for found in markers] != ["begin", "end"]:
             raise RefusedError(
                 f"{source} should have one `agentharness:begin` line, then one `agentharness:end` line",
@@ -37,7 +42,12 @@ class Parts(NamedTuple):
             )
         begin, end = markers
         block = text[begin.end() : end.start()].replace("\r\n", "\n").replace("\r", "\n")
-        return cls(text[: begin.start()], block, text[end.end() :], end[2], newline)
+        before, after = text[: begin.start()], text[end.end() :]
+        if not is_wide(data):
+            sides = [side.encode("utf-8", "surrogateescape") for side in (before, after)]
+            data = mark + b"".join(sides)
+            before, after = (side.decode(encoding_of(data)[1], "surrogateescape") for side in sides)
+        return cls(before, block, after, end[2], newline, data)
 
     @property
     def outside(self) -> str:
@@ -54,6 +64,13 @@ class Parts(NamedTuple):
         """The whole file with this text as its block."""
         block = f"{BEGIN}\n{text}<!-- agentharness:end {seal_of(text)} -->\n"
         return self.before + block.replace("\n", self.newline) + self.after
+
+    def data_around(self, text: str) -> bytes:
+        if is_wide(self.sample):
+            return encode_like(self.around(text), self.sample)
+        mark, codec = encoding_of(self.sample)
+        before, after = (side.encode(codec, "surrogateescape") for side in (self.before, self.after))
+        return mark + before + self._replace(before="", after="").around(text).encode() + after
 
 
 def seal_of(text: str) -> str:

@@ -5,8 +5,9 @@ import re
 import shlex
 from typing import Any
 
+from agentharness.credentials.store import REFERENCE
 from agentharness.harness.commands import Command
-from agentharness.harness.servers import REFERENCE, Server
+from agentharness.harness.servers import Server
 from agentharness.home import LAUNCHER
 from agentharness.render.configs.values import value_at
 from agentharness.tools.tool import Layout, Mcp
@@ -24,6 +25,8 @@ def server_entry(server: Server, mcp: Mcp, tool: str) -> dict[str, Any]:
     """The same on every machine, and never with a secret's value."""
     if not mcp.shapes[server.transport]:
         raise InexpressibleError(f"it has no {server.transport} transport")
+    if not re.fullmatch(mcp.names, server.name):
+        raise InexpressibleError(f"it takes only names that match {mcp.names}")
     shape = mcp.shapes[server.transport][0]
     slots = _stdio_slots(server, mcp, shape) if server.command else _http_slots(server, mcp, shape)
     slots["{name}"] = server.name

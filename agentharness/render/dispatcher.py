@@ -17,7 +17,7 @@ from agentharness.harness.templates import fill_template, template_folders
 from agentharness.home import Home
 from agentharness.render.block import defused, without_block
 from agentharness.render.ledger import digest
-from agentharness.render.outputs import Remark, some
+from agentharness.render.outputs import Remark, misspelt_scope, some
 from agentharness.render.switches import Switches
 from agentharness.tools.catalog import tool_names
 from agentharness.tools.tool import Dispatcher, Tool
@@ -92,7 +92,7 @@ class Drafter:
 
     def _read(self, paths: list[str]) -> list[Rule]:
         read = [read_rule(self.home.show(path), without_block(self.files.text(path) or "")) for path in paths]
-        return [rule for rule in read if rule.text and rule.scope.has_machine(self.config.profiles)]
+        return [rule for rule in read if rule.text]
 
     @cached_property
     def rules(self) -> list[Rule]:
@@ -169,7 +169,8 @@ class _Fitting:
         known = tool_names(self.drafter.home, self.drafter.files)
         chosen = []
         for rule in self.drafter.rules:
-            wanting = [name for name in names if rule.scope.has_tool(name)]
+            self.remarks += misspelt_scope(rule.path, rule.scope.misspelt(known))
+            wanting = self._wanting(rule)
             if wanting == names:
                 chosen.append(rule)
             elif wanting:
@@ -177,10 +178,11 @@ class _Fitting:
                     f"{rule.path} is left out, as {' and '.join(names)} share one dispatcher through a link"
                 )
                 self.remarks.append(Remark(wanting[0], text, "give each tool a file of its own"))
-            elif unknown := [name for name in rule.scope.tools if name not in known]:
-                text = f"{rule.path} is left out: its `tools` has {some(unknown)}, which names no tool"
-                self._remark(text, "see `agentharness tool list`")
         return chosen
+
+    def _wanting(self, rule: Rule) -> list[str]:
+        here = rule.scope.has_machine(self.drafter.config.profiles)
+        return [tool.name for tool in self.tools if here and rule.scope.has_tool(tool.name)]
 
     def _text(self, always: list[Rule], routed: list[Rule], on_demand: list[tuple[str, str]]) -> str:
         names = [tool.name for tool in self.tools]
@@ -188,7 +190,7 @@ class _Fitting:
         hooked = switches.hooks and all(
             any(s.purpose == "hook" for s in tool.settings) for tool in self.tools
         )
-        flows = [flow for flow in self.drafter.workflows if all(map(flow.scope.has_tool, names))]
+        flows = [flow for flow in self.drafter.workflows if self._wanting(flow) == names]
         away = {rule.path for rule in routed}
         text = self.drafter.fill(
             tool=names[0] if len(names) == 1 else "",

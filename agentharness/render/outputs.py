@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from typing import Any, Literal, NamedTuple
 
+# In place of a tool's name, for a remark that concerns them all.
+ALL_TOOLS = "harness"
 Form = Literal["block", "file", "link", "key", "element"]
 
 
@@ -29,6 +31,15 @@ class Remark(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.tool}: {self.text}{f' ({self.fix})' if self.fix else ''}"
+
+
+def misspelt_scope(what: str, names: list[str]) -> list[Remark]:
+    text = f"{what} is meant for {some(names)}, which is no known tool or system"
+    return (
+        [Remark(ALL_TOOLS, text, "see `agentharness tool list`; `os` takes linux, macos and wsl")]
+        if names
+        else []
+    )
 
 
 def some(names: Iterable[str], most: int = 5) -> str:

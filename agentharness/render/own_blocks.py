@@ -71,9 +71,7 @@ def _write(work: Reconciler, drafter: Drafter, tools: list[Tool], last: Draft | 
             work.overrule_edit(
                 outputs[0], f"the block in {shown}", _diff(last.text if last else draft.text, parts.block)
             )
-        work.change(
-            outputs[0], work.files.write(form.path, encode_like(parts.around(draft.text), data or b""))
-        )
+        work.change(outputs[0], work.files.write(form.path, parts.data_around(draft.text)))
         work.changed_tools |= forms.keys()
         if parts.block is None:
             work.made -= {entry for entry in work.made if entry[0] == shown and entry[1:]}
@@ -96,7 +94,8 @@ def _remove(work: Reconciler, output: Output, place: Path) -> None:
         rest = (parts.before if parts.after and not before.endswith("\n") else before) + parts.after
         ours = not rest.strip() and (output.path,) in work.made
         work.change(
-            output, work.files.remove(place) if ours else work.files.write(place, encode_like(rest, data))
+            output,
+            work.files.remove(place) if ours else work.files.write(place, encode_like(rest, parts.sample)),
         )
     work.made -= {entry for entry in work.made if entry[0] == output.path}
 

@@ -37,8 +37,8 @@ class ToolSurvey:
         if not (form := self.tool.dispatcher):
             return
         shown, data = self.home.show(form.path), self.files.read(form.path) or b""
-        if encoding_of(data)[1].startswith(("utf-16", "utf-32")):
-            self._wrong(f"it cannot read {shown}, which is not UTF-8", "save it as UTF-8")
+        if encoding_of(data)[1] != "utf-8":
+            self._wrong(f"it may misread or drop {shown}, which is not UTF-8", "save it as UTF-8")
         if self.files.real(self.home.harness) in self.files.real(form.path).parents:
             text = f"{shown} is a link into the harness, so a block made for this machine is synced to others"
             self._wrong(text, "move your text to ~/.agents/rules, delete the link, and render")

@@ -12,7 +12,7 @@ from agentharness.harness.servers import Server, load_servers
 from agentharness.harness.skills import Skill, load_skills
 from agentharness.home import Home
 from agentharness.render.dialects import InexpressibleError, command_text, server_entry
-from agentharness.render.outputs import Form, Output, Remark, some
+from agentharness.render.outputs import Form, Output, Remark, misspelt_scope, some
 from agentharness.render.switches import Switches
 from agentharness.tools.catalog import tool_names
 from agentharness.tools.tool import Layout, Setting, Tool
@@ -119,6 +119,7 @@ class Wanted:
     def _server_entries(self, tool: Tool) -> Wishes:
         settings = self._settings(tool, "mcp")
         for name, server in self.servers.items():
+            yield from misspelt_scope(f"the server {name}", server.scope.misspelt(self.known))
             if not (server.scope.has_tool(tool.name) and server.scope.has_machine(self.profiles)):
                 continue
             try:

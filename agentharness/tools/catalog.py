@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
@@ -20,15 +20,16 @@ def tool_names(home: Home, files: Files) -> list[str]:
 
 
 def load_tools(home: Home, files: Files, names: Iterable[str] | None = None) -> dict[str, Tool]:
-    """Every known tool, or just those named."""
+    """Those named, or else all whose file is sound: tools/ may hold TOML that is no tool file."""
     known = _tool_files(home, files)
     remembered = Table.load(home, files, home.local_config).table("folders")
     tools = {}
     for name in sorted(known) if names is None else names:
         if name not in known:
             raise unknown_tool(name, known)
-        table = _merged(home, files, known, name)
-        tools[name] = ToolReader(home, files, name, table, remembered.get(name, "")).read()
+        with suppress(HarnessError) if names is None else nullcontext():
+            table = _merged(home, files, known, name)
+            tools[name] = ToolReader(home, files, name, table, remembered.get(name, "")).read()
     return tools
 
 

@@ -27,6 +27,7 @@ _KEYS = (
     ),
     *("dispatcher", "skills", "mcp", "commands", "subagents", "settings", "adopt"),
 )
+_PATTERN_KEYS = (*(("dispatcher", key) for key in ("rewrite", "rewrite_prose", "rejects")), ("mcp", "names"))
 _CONFIG_ENDINGS = (".json", ".jsonc", ".toml", ".yaml", ".yml")
 
 
@@ -68,6 +69,8 @@ class Mcp(NamedTuple):
     withholds: tuple[str, ...] | None
     # Keys that are written even when they are empty.
     required: tuple[str, ...]
+    # A pattern for the names that it accepts.
+    names: str
 
 
 class Layout(NamedTuple):
@@ -223,6 +226,7 @@ class ToolReader:
             table.get("reference", ""),
             withholds,
             table.strings("required"),
+            table.get("names", ".+"),
         )
 
     def _layout(self, table: Table) -> Layout | None:
@@ -270,13 +274,15 @@ def check_users_file(table: Table) -> None:
     for key in table.values:
         if key not in _KEYS:
             raise table.error(key, f"is not one of {', '.join(_KEYS)}")
-    if not isinstance(table.values.get("dispatcher"), dict):
-        return
-    section = table.table("dispatcher")
-    for key in ("rewrite", "rewrite_prose", "rejects"):
+    for part, key in _PATTERN_KEYS:
+        if not isinstance(table.values.get(part), dict):
+            continue
+        section = table.table(part)
         try:
-            for item in section.get(key, list[Any]()):
-                pattern, replacement = (item, "") if key == "rejects" else item
+            pairs = (
+                section.values.get(key, []) if "rewrite" in key else [(p, "") for p in section.strings(key)]
+            )
+            for pattern, replacement in pairs:
                 re.sub(pattern, replacement, "")
         except (re.error, TypeError, ValueError) as error:
             raise section.error(key, f"has a pattern that cannot be used: {error}") from None

@@ -23,11 +23,12 @@ CLAUDE, CODEX = ".claude/CLAUDE.md", ".codex/AGENTS.md"
 )
 def test_the_users_text_survives_render_and_eject_to_the_byte(home, mine):
     path = home.write(CLAUDE, mine)
-    for rule in ("first", "second"):
+    for rule in ("first", "второй 二", "café"):
         home.write(".agents/rules/a.md", rule)
         home.run("render")
         assert path.read_bytes().startswith(mine) and len(path.read_bytes()) > 500
     assert home.run("render", "--check").status == 0
+    assert "café".encode("utf-16-le" if mine.startswith(b"\xff") else "utf-8") in path.read_bytes()
 
     home.run("eject")
 

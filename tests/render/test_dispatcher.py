@@ -64,12 +64,12 @@ def test_rules_go_where_their_scope_says(home):
 
 
 def test_a_misspelt_scope_is_said(home):
-    home.write(".agents/rules/a.md", "---\ntools: [claud]\n---\nText\n")
+    home.write(".agents/rules/a.md", "---\ntools: [claud]\nos: linx\n---\nText\n")
     home.write(".agents/rules/b.md", "---\nload: sometimes\n---\nSTILL_THERE\n")
 
     notes = home.run("render").stderr
 
-    assert "~/.agents/rules/a.md is left out" in notes and "claud," in notes
+    assert notes.count("~/.agents/rules/a.md is meant for claud, linx, which is no known") == 1
     assert "STILL_THERE" in home.read(CLAUDE)
 
 
@@ -228,3 +228,15 @@ def test_a_render_with_nothing_to_do_imports_nothing_heavy(laptop):
 
     modules = {line.rpartition("|")[2].strip() for line in imported.splitlines()}
     assert "click" in modules and not modules & {"jinja2", "tomlkit", "git", "re2", "platformdirs"}
+
+
+def test_dead_links_and_stray_files_among_the_rules_are_passed_over(home):
+    rules = home.write(".agents/rules/good.md", "GOOD").parent
+    home.write(".agents/rules/empty.md", "")
+    home.write(".agents/rules/README.md", "ABOUT_THIS_FOLDER")
+    for name, target in {"gone.md": "nowhere", "loop.md": "loop.md", "up": ".."}.items():
+        (rules / name).symlink_to(target)
+
+    home.run("render")
+
+    assert home.read(CLAUDE).count("GOOD") == 1 and "ABOUT_THIS_FOLDER" not in home.read(CLAUDE)

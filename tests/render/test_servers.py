@@ -60,6 +60,7 @@ def test_what_a_tool_cannot_express_is_said(home):
     assert "codex: it does not get the server a: it cannot name a variable in its URL" in notes
     assert "codex: it does not get the server b: it has no sse transport" in notes
     assert list(read_json(home, ".claude.json")["mcpServers"]) == ["a", "b"]
+    assert "codex: it does not get the server my db" in home.run("mcp", "add", "my db", "--", "db").stderr
 
 
 def test_a_server_goes_only_to_its_tools_and_profiles(home):

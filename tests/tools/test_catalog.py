@@ -117,6 +117,7 @@ def test_a_broken_tool_file_is_named_and_the_other_tools_go_on(home, text, key):
 
     assert result.status == 3 and f"~/.agents/tools/x.toml: `{key}`" in result.stderr
     assert "RULE" in home.read(".claude/CLAUDE.md")
+    assert "claude" in home.run("tool", "list").stdout
 
 
 def test_an_unknown_tool_is_refused_with_a_guess(home):
