@@ -30,7 +30,8 @@ def _whole(test: Callable[[Candidate, str, bool], object]) -> Callable[[Candidat
 
     def judge(candidate: Candidate) -> Secrets:
         value, quoted = trimmed(candidate.value)
-        if test(candidate, value, quoted):
+        # A cloud resource's name ends in `secret:` and a random suffix.
+        if test(candidate, value, quoted) and not re.search(r"\barn:[\w:/-]*$", candidate.before):
             yield 0, value
 
     return judge
@@ -46,15 +47,16 @@ def _token(candidate: Candidate) -> Secrets:
 
 
 def _named(candidate: Candidate, value: str, quoted: bool) -> bool:
-    if not fits_name(kind_of(candidate.name), value, Evidence.SETTING, quoted=quoted):
+    kind = kind_of(candidate.name)
+    if kind is Kind.WEAK and words("keyed_section").search("".join(candidate.above[-2:]).lower()):
+        kind = Kind.KEY
+    if not fits_name(kind, value, Evidence.SETTING, quoted=quoted):
         return False
     # In a sentence, the word before is part of the name: "public key: …", "second pass: …".
     before = candidate.before
     qualifier = last_word(before) if before.endswith(" ") else ""
     other_sense = words("other_pass").search(f"{qualifier} {candidate.name.lower()}")
-    return not (
-        other_sense or words("harmless_kind").fullmatch(qualifier) or re.search(r"\barn:\S*$", before)
-    )
+    return not (other_sense or words("harmless_kind").fullmatch(qualifier))
 
 
 def _directive(candidate: Candidate, value: str, quoted: bool) -> bool:

@@ -6,8 +6,7 @@ from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from itertools import accumulate
 
-import re2  # type: ignore[import-untyped]
-
+from agentharness.guard.patterns import compiled
 from agentharness.text import encoding_of, plain
 
 # A short note gives too little to guess its encoding from, so the reading that names a credential wins.
@@ -15,8 +14,8 @@ _OTHER_ENCODINGS = ("cp1251", "koi8_r", "cp866", "gb18030", "big5", "utf-16-le",
 _TELLING_WORDS = ("арол", "АРОЛ", "люч", "окен", "екрет", "огин", "密码", "密钥", "口令", "令牌", "密碼")
 _NOISE = r"\x1b\[[0-9;]{0,20}[mK]|[\0\xad\u200b-\u200f\u2060\ufeff\xa0\u202f\u3000\uff01-\uff5e]"
 _ESCAPE = r"(?i:\\u[0-9a-f]{4}|\\x[0-7][0-9a-f]|%[2-7][0-9a-f])|\\[nrt\"'/\\_*]|&(?:quot|amp|lt|gt|#\w{2,3});"
-_ESCAPED_LINE = rb"(?m)^.*(?:\\[unrtx\"'/_]|%[2-7][0-9A-F]|&(?:quot|amp|lt|#\w+);).*"
-_BASE64 = rb"(?:[\w+/-]{60,}\n[ \t>]*)+[\w+/-]*|[\w+/-]{20,}"
+_ESCAPED_LINE = r"^.*(?:\\[unrtx\"'/_]|%[2-7][0-9A-F]|&(?:quot|amp|lt|#\w+);).*"
+_BASE64 = r"(?:[\w+/-]{60,}\n[ \t>]*)+[\w+/-]*|[\w+/-]{20,}"
 _URL_SAFE = bytes.maketrans(b"-_", b"+/")
 
 
@@ -78,7 +77,7 @@ def _readings(data: bytes) -> list[str]:
 def _unescaped(layer: Layer) -> Layer:
     return Layer.of(
         (layer.line_at(found.start()), _unescape(_unescape(found[0].decode())))  # JSON within JSON
-        for found in re2.finditer(_ESCAPED_LINE, layer.text)
+        for found in compiled(_ESCAPED_LINE).finditer(layer.text)
     )
 
 
@@ -100,7 +99,7 @@ def _escaped_character(found: re.Match[str]) -> str:
 def _decoded(layer: Layer) -> Layer:
     return Layer.of(
         (layer.line_at(found.start()), text)
-        for found in re2.finditer(_BASE64, layer.text)
+        for found in compiled(_BASE64).finditer(layer.text)
         if (text := from_base64(found[0]))
     )
 

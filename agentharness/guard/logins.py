@@ -26,7 +26,7 @@ def is_login_pair(candidate: Candidate, value: str, quoted: bool) -> bool:
     above, user, separator = candidate.above, candidate.user, candidate.name.strip("`*")
     lead = above[-1].rpartition(user)[0].lower()
     is_account = words("account").fullmatch(user.lower()) and separator != ", "
-    if "chown" in lead or (has_word("about", user) and not is_account and "@" not in user):
+    if "chown" in lead or (has_word("about", user) and not (is_account or "@" in user or separator == " / ")):
         return False
     in_an_answer = separator == " / " and words("login").search("".join(above[-2:-1]).lower())
     in_a_list = separator in (":", '" "') and re.search(r"(?i)pass|userlist", " ".join(above[-3:]))
@@ -57,11 +57,15 @@ def is_near_a_login(candidate: Candidate, value: str, quoted: bool) -> bool:
 def is_login_argument(candidate: Candidate, value: str, quoted: bool) -> bool:
     """A string in a call that logs in, signs or encrypts."""
     before = candidate.before.lower()
-    if words("login_call").search(before) and is_password(value, Evidence.NEARBY):
+    if words("login_call").search(before + candidate.after[:14].lower()) and is_password(
+        value, Evidence.NEARBY
+    ):
         return not words("checking_call").search(before)
     is_an_id = re.search(r"id\W{0,4}$", before)
     return (
-        bool(words("keyed_call").search(before)) and not is_an_id and is_key(value, hash_like=False, least=16)
+        bool(words("keyed_call").search(before))
+        and not is_an_id
+        and is_key(value, hash_like="hmac" in before, least=16)
     )
 
 

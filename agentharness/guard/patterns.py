@@ -94,7 +94,7 @@ def _only_repeats(text: bytes, start: int, end: int) -> bool:
 
 
 def _matches(rule: Rule, text: bytes, position: int, end: int) -> Iterator[Candidate]:
-    expression, names = _compiled(rule.pattern)
+    expression, names = compiled(rule.pattern), _groups(rule.pattern)
     while position < end and (found := expression.search(text, position, end + _OVERLAP)):
         if found.start() >= end:
             return
@@ -127,10 +127,15 @@ def _expanded(pattern: str) -> str:
 
 
 @cache
-def _compiled(pattern: str) -> tuple[Any, list[tuple[int, str]]]:
-    expression = re2.compile(f"(?m){pattern}".encode(), _options())
-    return expression, [
-        (index, name.decode().rstrip("0123456789")) for name, index in expression.groupindex.items()
+def compiled(pattern: str) -> Any:
+    """For UTF-8 bytes, with ^ and $ at each line."""
+    return re2.compile(f"(?m){pattern}".encode(), _options())
+
+
+@cache
+def _groups(pattern: str) -> list[tuple[int, str]]:
+    return [
+        (index, name.decode().rstrip("0123456789")) for name, index in compiled(pattern).groupindex.items()
     ]
 
 

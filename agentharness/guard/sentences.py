@@ -18,7 +18,7 @@ _LEADS_TO = re.compile(
 _RUNS_ON = re.compile(r"(?::[ *]{0,3}|\b(?:is|to))$")
 # The word is part of a path, a URL or an identifier. `login/password` and `api-key` are not.
 _ENDS_IN_A_NAME = re.compile(
-    r"(?:[_.$<{]|[/~][!-~]*/|\W/|\w\(|(?<![Aa][Pp][Ii])(?<=\w)-|://[!-~]*)$", re.ASCII
+    r"(?:[_.$<{]|[/~][!-~]*/|[ .]/|\w\(|(?<![Aa][Pp][Ii])(?<=\w)-|://[!-~]*)$", re.ASCII
 )
 _GOES_ON_AS_A_NAME = re.compile(r"[\"'(=>}\]/_@%-]|::|\.\w|[а-я]|\)[^ :]")
 _SETTING_OR_CODE = re.compile(r"[A-Za-z_-]{2,}=[^=]|\S*(?:[\])}].*[\[({]|\{\()")
@@ -36,9 +36,9 @@ def passwords_after(candidate: Candidate) -> Secrets:
         if _is_password_here(candidate, name, between, word, quoted):
             yield between.count("\n"), word
             return
-    phrase = re.match(r"[ *]*(?::|is)[ *]*([a-z ]{16,}?)[ .]*(?:$|\n)", candidate.after)
-    if phrase and is_passphrase(phrase[1]):
-        yield 0, phrase[1]
+    phrase = re.match(r"[ *]*(:|is)[ *]*([a-z ]{16,}?)[ .]*(?:$|\n)", candidate.after)
+    if phrase and (phrase[1] == ":" or "phrase" in name) and is_passphrase(phrase[2]):
+        yield 0, phrase[2]
 
 
 def _is_password_here(candidate: Candidate, name: str, between: str, word: str, quoted: bool) -> bool:
@@ -56,6 +56,13 @@ def _is_password_here(candidate: Candidate, name: str, between: str, word: str, 
         stated = False
     if word.isdigit() and distance > 6:
         return False
+    # "…in Bitwarden, entry Router2024" names the place.
+    if (
+        words("location").search(between.lower())
+        and words("invented").fullmatch(word)
+        and ":" not in between[-3:]
+    ):
+        return False
     return is_password(word, Evidence.STATED if stated else Evidence.NEARBY, quoted=quoted and " " in word)
 
 
@@ -69,6 +76,8 @@ def keys_after(candidate: Candidate) -> Secrets:
         firm = bool(
             in_sentence and stated and not re.search(r"[.;,。]", between) and len(between.split()) < 8
         )
+        # "With key X" names a key, and `session:X` is one in a table.
+        firm = firm and ":" not in word and (between != " " or candidate.name.lower() != "key")
         if is_key(word, hash_like=firm, least=12 if firm else 18):
             yield between.count("\n"), word
             return
@@ -98,7 +107,8 @@ def _words_after(candidate: Candidate) -> Iterator[tuple[str, str, bool]]:
         quoted = written[0] in "`\"'«“「"
         lead = written.removesuffix(written.lstrip(":=*(,"))
         word = written[1:-1] if quoted else trimmed(written[len(lead) :])[0]
-        if words("about").fullmatch(word.lower()) and not _is_aside(between):
+        is_about = words("about").fullmatch(word.lower()) and not _is_aside(between)
+        if is_about or (words("kept_elsewhere").fullmatch(word.lower()) and " as " not in line):
             return
         is_owner = words("preposition").fullmatch(last_word(between)) and not _ODD_SIGN.search(word)
         if len(word) > 3 and not is_owner and not _SETTING_OR_CODE.match(word):
