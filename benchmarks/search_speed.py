@@ -23,7 +23,7 @@ QUERIES = 9
 
 
 def write_vault(data, folder, size):
-    """Notes of about 5 kB in three languages, with front matter, headings, lists, tags and links."""
+    """Notes of about 6 kB in three languages, with front matter, headings, lists, tags and links."""
     chance = random.Random(1)
     pools = [
         [s for note in sorted(vault.iterdir()) for s in re.findall(r"[^#\n.。]{20,}[.。]", note.read_text())]
