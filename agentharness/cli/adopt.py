@@ -75,7 +75,7 @@ def _adopt_from_tools(app: App, kinds: tuple[str, ...], no_keyring: bool) -> Non
 
     def planner(files: Files) -> Plan:
         plan, listing = plan_adopt(home, files, keyring, kinds)
-        ending = "Adopted. `agentharness sync` shares it, and `agentharness undo` puts it all back."
+        ending = "Adopted. `agentharness sync` shares it; `agentharness undo` puts it back."
         told = [] if shown[: len(listing)] == listing else listing
         plan.done = [*told, *plan.done, ending] if listing else ["Nothing to adopt."]
         plan.notes = [note for note in plan.notes if note not in shown]

@@ -169,3 +169,12 @@ def test_a_config_that_does_not_parse_is_left_and_the_rest_moves(laptop):
     assert (outcome.status, "~/.claude.json is not valid JSON" in outcome.stderr) == (3, True)
     assert laptop.read(".claude.json") == '{"mcpServers": {"a": {"comm'
     assert laptop.exists(".agents/skills/sort/SKILL.md")
+
+
+def test_an_edit_to_how_we_start_a_server_is_explained(laptop):
+    laptop.write(".agents/tools/mcp.toml", '[servers.a]\ncommand = "~/bin/a"\n')
+    laptop.run("render")
+    laptop.write(".claude.json", laptop.read(".claude.json").replace('"sh"', '"bash"'))
+
+    assert "make the change there" in laptop.run("adopt").stderr
+    assert harness_servers(laptop) == {"a": {"command": "~/bin/a"}}

@@ -123,7 +123,7 @@ def test_a_skill_with_a_secret_works_here_and_is_not_committed(laptop):
 
     outcome = adopt_and_check(laptop)
 
-    assert "~/.agents/local/skills/ci/run.sh:1 holds a secret" in outcome.stderr
+    assert "~/.agents/local/skills/ci/run.sh:1  GitHub token" in outcome.stderr
     assert TOKEN in laptop.read(".claude/skills/ci/run.sh")
     assert TOKEN not in outcome.output + laptop.git("log", "-p").stdout
 
@@ -134,6 +134,7 @@ def test_commands_reach_every_tool_in_its_own_words(laptop):
     review = f"---\n{header}\n---\nReview $ARGUMENTS\n"
     laptop.write(".claude/commands/review.md", review)
     laptop.write(".claude/commands/git/tidy.md", "Tidy up\n")
+    laptop.write(".claude/commands/CLAUDE.md", "How to write a command\n")
     laptop.write(".claude/commands/relay.md", "My own relay\n")
     laptop.write(".codex/prompts/review.md", "Review $ARGUMENTS\n")
     laptop.write(".gemini/commands/plan.toml", 'description = "Plans"\nprompt = """Plan {{args}}"""\n')

@@ -281,6 +281,15 @@ def test_a_file_that_the_harness_reads_through_a_link_is_not_removed(laptop):
     assert laptop.read(".agents/rules/mine.md") == "Be brief.\n"
 
 
+def test_our_own_block_is_never_taken_for_a_rule(laptop):
+    link(laptop, ".claude/rules/codex.md", f"../../{CODEX}")
+    laptop.append(CODEX, "Be brief.\n")
+
+    laptop.run("adopt")
+
+    assert [laptop.read(CLAUDE).count(text) for text in ("Be brief", "# The user's harness")] == [1, 1]
+
+
 def test_cursor_rules_keep_their_conditions(laptop):
     laptop.run("tool", "add", "cursor")
     laptop.write(".cursor/rules/always.mdc", "---\nglobs:\nalwaysApply: true\n---\nALWAYS-TEXT\n")

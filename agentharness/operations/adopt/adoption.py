@@ -124,6 +124,10 @@ def _check_dispatchers(move: Move, plan: Plan) -> None:
 
 def _remarks(move: Move, in_use: list[str]) -> Iterator[str]:
     home, files = move.home, move.files
+    if move.unsynced:
+        yield "`commit` would refuse these for a secret, so they are in local/, which is never synced:"
+        yield from (f"  {line}" for line in first_few(move.unsynced, 40))
+        yield "To sync one, move it out of local/, and take the secret out or `agentharness secret allow` it."
     if keepers := {held.tool.name for held, _ in move.taken if _must_keep(held)}:
         yield f"The rules of {some(keepers)} were copied, and also stay: it may not load its dispatcher."
     written = [home.show(path) for path, edit in move.edits.items() if isinstance(edit.after, File)]

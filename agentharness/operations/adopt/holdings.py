@@ -26,6 +26,8 @@ from agentharness.tools.tool import Tool
 
 # Rule files come first and stay whole; what an instruction file repeats of them is left out.
 KINDS = ("rule", "instructions", "skill", "command", "subagent", "server")
+# Collections keep these among their commands, for whoever works on the collection.
+_GUIDES = ("AGENTS.md", "CLAUDE.md", "GEMINI.md")
 _MOST_DEPTH = 8
 
 
@@ -203,7 +205,7 @@ class Survey:
         for name, entry in self.files.entries(top / at).items():
             path, data = top / at / name, None
             ending = next((ending for ending in endings if name.lower().endswith(ending)), None)
-            if name.startswith(".") or name.lower() == "readme.md":
+            if name.startswith(".") or name.lower() == "readme.md" or (kind != "rule" and name in _GUIDES):
                 continue
             with suppress(OSError):  # a loop of links
                 if self.files.kind(path) == "folder" and at.count("/") < _MOST_DEPTH and self._is_new(path):
@@ -220,7 +222,7 @@ class Survey:
         entries: Any = data and tool.mcp.key[-1] in plain(data) and ConfigFile(data, shown).get(tool.mcp.key)
         for name, entry in entries.items() if isinstance(entries, dict) else ():
             output = self._rendered.get((shown, *tool.mcp.key, name))
-            is_ours = is_launched_by_us(entry) or (output and contains(entry, output.value))
+            is_ours = contains(entry, output.value) if output else is_launched_by_us(entry)
             if isinstance(entry, dict) and not is_ours:
                 mark = digest(repr(sorted(map(str, entry))))
                 yield Holding("server", tool, tool.mcp.path, str(name), mark, rendered=output)

@@ -37,6 +37,8 @@ class Move:
     def __init__(self, home: Home, files: Files) -> None:
         self.home, self.files = home, files
         self.taken: list[Taken] = []
+        # Where the guard found a secret, for each thing that went to local/ because of it.
+        self.unsynced: list[str] = []
         # All but the edits.
         self.plan = Plan()
         # Each is planned against the files as they are, so a later one for a path replaces the earlier.
@@ -81,12 +83,9 @@ class Move:
         """What the guard would refuse goes to local/, where it works on this machine and is never synced."""
         if not (findings := self.secrets_in(contents)):
             return self.home.harness
-        found = findings[0].place.removeprefix(f"~/{HARNESS}/")
+        found = findings[0].place.replace(f"~/{HARNESS}/", f"~/{HARNESS}/local/", 1)
         more = f" and {len(findings) - 1} more" * (len(findings) > 1)
-        self.note(
-            f"{self.home.show(self.home.local)}/{found} holds a secret ({findings[0].title}{more}), which"
-            f" `commit` would refuse. To sync it, take the secret out and move it out of local/."
-        )
+        self.unsynced.append(f"{found}  {findings[0].title}{more}")
         return self.home.local
 
     def is_free(self, place: str) -> bool:

@@ -56,7 +56,9 @@ class Rules:
     def take_file(self, held: Holding) -> str:
         data = read_text_file(self.files, held.path)
         original, tools = self.move.text(held.path), [held.tool.name]
-        text = _with_conditions(self._with_imports(held, original, held.path, tools))
+        # It may be a link to some tool's dispatcher, or a copy of one.
+        own = Parts.of(original.encode("utf-8", "surrogateescape"), self.home.show(held.path)).outside
+        text = _with_conditions(self._with_imports(held, own, held.path, tools))
         pieces = [piece for piece in pieces_of(parse_note(text).body) if piece.key]
         if text != original and not pieces:
             return ""
@@ -184,7 +186,7 @@ class Rules:
             text = f"# {path.name}\n\n`````\n{text.rstrip()}\n`````\n"
         name = _fit(re.sub(r"[^\w-]+", "-", path.stem).strip("-").lower() or "import")
         if rule := self._add_text(held, name, text, path, tools):
-            self.move.note(f"Copied {shown}, which {held.tool.name} imported, to {rule}: edit it there now.")
+            self.move.note(f"The import {shown} is copied to {rule}: edit it there.")
         return rule or next(filter(None, (self._rule_with(piece, tools) for piece in pieces_of(text))), "")
 
 

@@ -16,7 +16,7 @@ from agentharness.operations.mcp import start_hint
 from agentharness.operations.secret import plan_store
 from agentharness.render.configs.config_file import ConfigFile
 from agentharness.render.configs.values import Key
-from agentharness.render.dialects import InexpressibleError, server_entry, server_table
+from agentharness.render.dialects import InexpressibleError, is_launched_by_us, server_entry, server_table
 
 # Such as ${workspaceFolder}, ${input:id} and {file:PATH}, which only the tool itself can fill in.
 _OWN_VARIABLE = r"\$\{(?:input:|(?-i:[a-z]+[A-Z]))[^}]*\}|\{file:[^}]*\}"
@@ -30,9 +30,15 @@ class Servers:
         self._stored: dict[str, str] = {}
 
     def take(self, held: Holding) -> str:
+        try:
+            load_servers(self.home, self.files)
+            return self._take(held)
+        except HarnessError as error:  # mcp.toml is broken, or a config cannot be edited safely
+            raise StaysError(error.message) from None
+
+    def _take(self, held: Holding) -> str:
         mcp, tool = held.tool.mcp, held.tool.name
         assert mcp
-        load_servers(self.home, self.files)  # raises if what we would add to is broken
         key = (*mcp.key, held.name)
         path, known = self._known(held.name)
         table, new_values = self._without_tokens(
@@ -83,6 +89,10 @@ class Servers:
 
     def _table(self, held: Holding, entry: dict[str, Any]) -> dict[str, Any]:
         assert held.tool.mcp
+        if is_launched_by_us(entry):
+            raise StaysError(
+                f"it starts from ~/.agents/{MCP_FILE}: make the change there, then `render --force`"
+            )
         try:
             table = server_table(entry, held.tool.mcp, held.tool.name)
         except (TypeError, AttributeError, LookupError):

@@ -119,7 +119,13 @@ def _tokens(guard: Guard, server: str, table: dict[str, Any], known: dict[str, A
                 continue
             # A tool may have put the value in place of our reference.
             earlier = re.search(REFERENCE, str(known.get(section, {}).get(key, "")))
-            telling = section == "env" and "_" in key and not re.fullmatch(r"(?i)(api|access|auth)_\w+", key)
+            # The environment comes first, so a name that projects set, such as DATABASE_URL, will not do.
+            telling = (
+                is_named
+                and section == "env"
+                and "_" in key
+                and not re.fullmatch(r"(?i)(api|access|auth)_\w+", key)
+            )
             own = (
                 key if telling and store.is_name(key) else variable(f"{server}_{'token' if scheme else key}")
             )

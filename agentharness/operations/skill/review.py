@@ -47,7 +47,7 @@ def review(guard: Guard, place: str, offered: Mapping[str, File]) -> Review:
         line
         for title, found in sections.items()
         if found
-        for line in (f"  {title}:", *(f"    {item}" for item in first_few(found)))
+        for line in (f"  {title}:", *(f"    {item}" for item in first_few(found, 40)))
     ]
     return Review(lines, ["hidden text"] * bool(deceptive) + ["a secret"] * bool(findings))
 
