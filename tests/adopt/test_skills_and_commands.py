@@ -80,6 +80,7 @@ def test_a_linked_skill_is_copied_and_its_original_stays(laptop):
     laptop.write("dev/sort/.git/HEAD", "ref")
     laptop.write("pack/one/SKILL.md", skill("one"))
     laptop.write(".codex/skills/own/SKILL.md", skill("own"))
+    laptop.write(".codex/skills/own/.git/HEAD", "ref")
     link(laptop, ".claude/skills/sort", "../../dev/sort")
     link(laptop, ".claude/skills/own", "../../.codex/skills/own")
     link(laptop, ".codex/skills/pack", "../../pack")
@@ -90,6 +91,7 @@ def test_a_linked_skill_is_copied_and_its_original_stays(laptop):
     assert laptop.exists("dev/sort/SKILL.md") and laptop.exists("pack/one/SKILL.md")
     assert not laptop.exists(".agents/skills/sort/.git") and not laptop.exists(".codex/skills/pack")
     assert laptop.read(".claude/skills/own/SKILL.md") == skill("own")
+    assert laptop.read(".agents/skills/own/.git/HEAD") == "ref"
     assert "left there: ~/dev/sort, ~/pack/one." in outcome.stderr
 
 

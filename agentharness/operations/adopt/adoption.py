@@ -44,7 +44,8 @@ def plan_adopt(home: Home, files: Files, keyring: Keyring, kinds: tuple[str, ...
     }
     left: list[Holding] = []
     copied, reasons = {}, []
-    for held in sorted(survey.holdings, key=lambda held: KINDS.index(held.kind)):
+    # A thing comes before the links to it, which are then known to lead to nothing new.
+    for held in sorted(survey.holdings, key=lambda held: (KINDS.index(held.kind), held.is_linked(files))):
         shown = held.shown(home)
         if _must_keep(held) and memory.copied.get(shown) == held.mark:
             copied[shown] = held.mark

@@ -44,6 +44,9 @@ class Holding(NamedTuple):
     # What render wrote, if this is an edit to that.
     rendered: Output | None = None
 
+    def is_linked(self, files: Files) -> bool:
+        return bool(self.link) or files.kind(self.path, follow=False) == "link"
+
     def shown(self, home: Home) -> str:
         return f"{self.name} in {home.show(self.path)}" if self.kind == "server" else home.show(self.path)
 

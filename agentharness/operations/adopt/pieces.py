@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection
 from typing import NamedTuple
+from unicodedata import normalize
 
 # The level of a line such as "Never:", which heads the list below it.
 _LEAD_IN = 7
@@ -89,4 +90,4 @@ def _starts(text: str, lines: list[str]) -> dict[int, tuple[int, bool]]:
 
 
 def _normal(text: str) -> str:
-    return " ".join(re.sub(r"^\s*[-*+]\s(?=\s*\S)|\n---+\s*$", "", text).split())
+    return " ".join(re.sub(r"^\s*[-*+]\s(?=\s*\S)|\n---+\s*$", "", normalize("NFC", text)).split())

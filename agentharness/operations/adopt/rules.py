@@ -54,6 +54,8 @@ class Rules:
         return self._add_text(held, name, text, held.path, tools)
 
     def take_file(self, held: Holding) -> str:
+        if self.files.real(held.path).is_relative_to(self.files.real(self.home.harness / "rules")):
+            return ""
         data = read_text_file(self.files, held.path)
         original, tools = self.move.text(held.path), [held.tool.name]
         # It may be a link to some tool's dispatcher, or a copy of one.

@@ -43,9 +43,10 @@ class Skills:
 
     def take(self, held: Holding) -> str:
         source = self.files.real(held.path)
-        is_borrowed = bool(held.link) or self.files.kind(held.path, follow=False) == "link"
+        is_borrowed = held.is_linked(self.files)
         found = self._found(source, is_borrowed)
-        name = "" if source in self._moved else self._settle(held, source, self._usable(source, found))
+        is_known = is_borrowed and source in self._moved
+        name = "" if is_known else self._settle(held, source, self._usable(source, found))
         if is_borrowed:
             self.move.add([] if held.link else [self.files.remove(held.path)])
             self._borrowed += [source] * bool(name)
