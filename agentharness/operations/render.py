@@ -77,4 +77,5 @@ def unsynced_text(home: Home, files: Files) -> list[Path]:
         for path, tools, parts in dispatcher_texts(home, files)
         if parts.outside.strip()
         not in ("", *(tool.dispatcher.header.strip() for tool in tools if tool.dispatcher))
+        and files.real(home.harness) not in files.real(path).parents
     ]

@@ -2,31 +2,22 @@
 
 import re
 from collections.abc import Sequence
-from functools import cached_property, partial
+from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 from unicodedata import normalize
 
 from agentharness.changes.files import Files
 from agentharness.config import Config
-from agentharness.harness import inline, rules
-from agentharness.harness.layers import markdown_files
-from agentharness.harness.rules import Rule, read_rule, rule_paths
-from agentharness.harness.scope import this_system
-from agentharness.harness.templates import fill_template, template_folders
+from agentharness.harness.rules import Rule
 from agentharness.home import Home
-from agentharness.render.block import defused, without_block
 from agentharness.render.ledger import digest
 from agentharness.render.outputs import Remark, misspelt_scope, some
+from agentharness.render.sources import Sources
 from agentharness.render.switches import Switches
 from agentharness.tools.catalog import tool_names
 from agentharness.tools.tool import Dispatcher, Tool
 
-TEMPLATE = "dispatcher.md.j2"
-SEARCH_ORDER = (
-    *("projects", "skills", "workflows", "playbooks", "runbooks"),
-    *("devices", "infrastructure", "decisions", "incidents", "memory"),
-)
 _LIST_CHARACTERS = 2000
 _MARKER_CHARACTERS = 200
 
@@ -39,96 +30,29 @@ class Draft(NamedTuple):
 
 
 class Drafter:
-    """Reads the sources once, as bytes, for all the dispatchers."""
-
     def __init__(self, home: Home, files: Files, config: Config) -> None:
-        self.home, self.files, self.config = home, files, config
-        self._rules = rule_paths(home, files)
-        self._workflows = list(markdown_files(home, files, "workflows").values())
-        self._projects = [
-            f"{layer}/projects/{name}/OVERVIEW.md"
-            for layer in (home.harness, home.local)
-            for name in files.entries(f"{layer}/projects")
-            if files.kind(f"{layer}/projects/{name}/OVERVIEW.md")
-        ]
-        folders = [f"{top}{name}/" for name in SEARCH_ORDER for top in ("", "local/")]
-        notes = ["USER.md", "SOUL.md", "AI_CONTEXT.md", "local/AI_CONTEXT.md", "knowledge/wiki/index.md"]
-        self._present = [name for name in notes if files.kind(home.harness / name)]
-        self._present += [name for name in folders if _holds_anything(files, f"{home.harness}/{name}")]
-        teams = config.shared.table("teams").tables()
-        moved = config.local.table("teams")
-        self._teams = {
-            name: moved.table(name).get("path", team.get("path", "")) for name, team in teams.items()
-        }
+        self.sources = Sources(home, files, config)
 
     def draft(self, tools: Sequence[Tool], outside: str, earlier: Draft | None) -> Draft:
         """For the tools that share one file, beside the user's own text in it."""
         forms = [tool.dispatcher for tool in tools if tool.dispatcher]
         picky = any(form.most_characters or form.rejects for form in forms)
         inputs = digest(
-            repr([self._fingerprint, [(tool.name, tool.values) for tool in tools], picky and outside])
+            repr([self.sources.fingerprint, [(tool.name, tool.values) for tool in tools], picky and outside])
         )
         if earlier and earlier.inputs == inputs:
             return earlier
-        text, remarks = _Fitting(self, tools, forms, outside).fit()
+        text, remarks = _Fitting(self.sources, tools, forms, outside).fit()
         return Draft(text, inputs, remarks)
-
-    @cached_property
-    def _fingerprint(self) -> str:
-        *overrides, ours = template_folders(self.home)
-        templates = [f"{top}/{name}" for top in overrides for name, _ in self.files.walk(top)]
-        # An upgrade changes these even when the version stays.
-        program = [f"{ours}/{TEMPLATE}", __file__, inline.__file__, rules.__file__]
-        paths = [*self._rules, *self._workflows, *self._projects, *templates]
-        contents = [(path.removeprefix(str(self.home.path)), self.files.read(path)) for path in paths]
-        settings = [
-            self.config.profiles,
-            Switches.of(self.config),
-            self._teams,
-            self._present,
-            sorted(this_system()),
-        ]
-        return digest(repr([contents, settings, [self.files.read(path) for path in program]]))
-
-    def _read(self, paths: list[str]) -> list[Rule]:
-        read = [read_rule(self.home.show(path), without_block(self.files.text(path) or "")) for path in paths]
-        return [rule for rule in read if rule.text]
-
-    @cached_property
-    def rules(self) -> list[Rule]:
-        return self._read(self._rules)
-
-    @cached_property
-    def workflows(self) -> list[Rule]:
-        known = tool_names(self.home, self.files)
-        return [flow._replace(scope=flow.scope.among(known)) for flow in self._read(self._workflows)]
-
-    @cached_property
-    def projects(self) -> list[tuple[str, str]]:
-        from agentharness.harness.projects import load_projects
-
-        return [
-            (
-                self.home.show(project.overview),
-                ", ".join(filter(None, [project.description, *project.paths[:1]])),
-            )
-            for project in load_projects(self.home, self.files)
-        ]
-
-    def fill(self, **values: Any) -> str:
-        text = fill_template(
-            self.home, self.files, TEMPLATE, present=self._present, teams=self._teams, **values
-        )
-        return defused(text).strip("\n") + "\n"
 
 
 class _Fitting:
     """Brings the text into a form that its tools keep whole."""
 
     def __init__(
-        self, drafter: Drafter, tools: Sequence[Tool], forms: list[Dispatcher], outside: str
+        self, sources: Sources, tools: Sequence[Tool], forms: list[Dispatcher], outside: str
     ) -> None:
-        self.drafter, self.tools, self.forms, self.outside = drafter, tools, forms, outside
+        self.sources, self.tools, self.forms, self.outside = sources, tools, forms, outside
         self.remarks: list[Remark] = []
 
     def fit(self) -> tuple[str, list[Remark]]:
@@ -166,12 +90,14 @@ class _Fitting:
 
     def _chosen(self) -> list[Rule]:
         names = [tool.name for tool in self.tools]
-        known = tool_names(self.drafter.home, self.drafter.files)
+        known = tool_names(self.sources.home, self.sources.files)
         chosen = []
-        for rule in self.drafter.rules:
+        for rule in self.sources.rules:
             self.remarks += misspelt_scope(rule.path, rule.scope.misspelt(known))
             wanting = self._wanting(rule)
-            if wanting == names:
+            if wanting and rule.path in self.sources.secrets:
+                self.remarks.append(self.sources.secrets[rule.path])
+            elif wanting == names:
                 chosen.append(rule)
             elif wanting:
                 text = (
@@ -181,25 +107,25 @@ class _Fitting:
         return chosen
 
     def _wanting(self, rule: Rule) -> list[str]:
-        here = rule.scope.has_machine(self.drafter.config.profiles)
+        here = rule.scope.has_machine(self.sources.config.profiles)
         return [tool.name for tool in self.tools if here and rule.scope.has_tool(tool.name)]
 
     def _text(self, always: list[Rule], routed: list[Rule], on_demand: list[tuple[str, str]]) -> str:
         names = [tool.name for tool in self.tools]
-        switches = Switches.of(self.drafter.config)
+        switches = Switches.of(self.sources.config)
         hooked = switches.hooks and all(
             any(s.purpose == "hook" for s in tool.settings) for tool in self.tools
         )
-        flows = [flow for flow in self.drafter.workflows if self._wanting(flow) == names]
+        flows = [flow for flow in self.sources.workflows if self._wanting(flow) == names]
         away = {rule.path for rule in routed}
-        text = self.drafter.fill(
+        text = self.sources.fill(
             tool=names[0] if len(names) == 1 else "",
             tools=names,
             hooked=hooked,
             always=[rule for rule in always if rule.path not in away],
             must_read=[rule.path for rule in always if rule.path in away],
             on_demand=self._lines(on_demand),
-            projects=self._listing(self.drafter.projects),
+            projects=self._listing(self.sources.projects),
             workflows=self._listing([(flow.path, flow.description) for flow in flows]),
         )
         # Again as a whole: a stray backtick in one rule turns the next one's code into prose.
@@ -259,7 +185,3 @@ def _headed(rule: Rule) -> str:
 
 def _title(rule: Rule) -> str:
     return _headed(rule).partition("\n")[0].lstrip("# ")
-
-
-def _holds_anything(files: Files, folder: str) -> bool:
-    return any(not name.startswith(".") for name in files.entries(folder.rstrip("/")))

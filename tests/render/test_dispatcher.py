@@ -240,3 +240,17 @@ def test_dead_links_and_stray_files_among_the_rules_are_passed_over(home):
     home.run("render")
 
     assert home.read(CLAUDE).count("GOOD") == 1 and "ABOUT_THIS_FOLDER" not in home.read(CLAUDE)
+
+
+def test_a_rule_with_a_secret_stays_out_until_it_is_allowed(laptop):
+    token = "ghp_" + "x7Kq2Lm9" * 4 + "Zt4R"
+    laptop.write(".agents/rules/deploy.md", f"Deploy with {token}\n")
+    laptop.write(".agents/rules/other.md", "OTHER")
+
+    result = laptop.run("render")
+
+    assert "~/.agents/rules/deploy.md:1" in result.stderr and token not in result.output
+    assert token not in laptop.read(CLAUDE) and "OTHER" in laptop.read(CLAUDE)
+    laptop.run("secret", "allow", "~/.agents/rules/deploy.md:1", "--reason", "made up")
+    laptop.run("render")
+    assert token in laptop.read(CLAUDE)

@@ -6,6 +6,7 @@ import pytest
 
 from tests.clients.recipes import RECIPES, read_call
 from tests.clients.rig import CLIENTS, HTTP_MCP, STDIO_MCP, converse
+from tests.keyring_rig import real_keyring
 
 pytestmark = pytest.mark.heavy
 
@@ -144,3 +145,15 @@ def test_hermes_own_scanner_passes_what_we_render(machine):
 
     assert threats("\n".join(sayings)) != "[]"
     assert threats(machine.read(".hermes/SOUL.md")) == "[]"
+
+
+@pytest.mark.parametrize("client", ["codex", "gemini"])
+def test_a_secret_in_a_real_keyring_reaches_a_server_of_a_client_that_hides_its_environment(laptop, client):
+    laptop.run("tool", "add", client)
+    laptop.run(
+        "mcp", "add", "keyed", "-e", "ECHO=${API_TOKEN}", "--", sys.executable, STDIO_MCP, "keyed_tool"
+    )
+    with real_keyring(laptop):
+        laptop.run("secret", "set", "API_TOKEN", stdin="from-keyring")
+
+        assert "keyed_tool echo=[from-keyring]" in converse(laptop, client).first

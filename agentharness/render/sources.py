@@ -1,0 +1,120 @@
+"""What dispatchers are made from: read once as bytes, and parsed only when one must be made again."""
+
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from agentharness.changes.files import Files
+from agentharness.config import Config
+from agentharness.guard.allowed import FILE as FALSE_ALARMS
+from agentharness.harness import inline, rules
+from agentharness.harness.layers import markdown_files
+from agentharness.harness.rules import Rule, read_rule, rule_paths
+from agentharness.harness.scope import this_system
+from agentharness.harness.templates import fill_template, template_folders
+from agentharness.home import Home
+from agentharness.render.block import defused, without_block
+from agentharness.render.ledger import digest
+from agentharness.render.outputs import ALL_TOOLS, Remark
+from agentharness.render.switches import Switches
+from agentharness.tools.catalog import tool_names
+
+TEMPLATE = "dispatcher.md.j2"
+SEARCH_ORDER = (
+    *("projects", "skills", "workflows", "playbooks", "runbooks"),
+    *("devices", "infrastructure", "decisions", "incidents", "memory"),
+)
+
+
+class Sources:
+    def __init__(self, home: Home, files: Files, config: Config) -> None:
+        self.home, self.files, self.config = home, files, config
+        self._rules = rule_paths(home, files)
+        self._workflows = list(markdown_files(home, files, "workflows").values())
+        self._projects = [
+            f"{layer}/projects/{name}/OVERVIEW.md"
+            for layer in (home.harness, home.local)
+            for name in files.entries(f"{layer}/projects")
+            if files.kind(f"{layer}/projects/{name}/OVERVIEW.md")
+        ]
+        folders = [f"{top}{name}/" for name in SEARCH_ORDER for top in ("", "local/")]
+        notes = ["USER.md", "SOUL.md", "AI_CONTEXT.md", "local/AI_CONTEXT.md", "knowledge/wiki/index.md"]
+        self._present = [name for name in notes if files.kind(home.harness / name)]
+        self._present += [name for name in folders if _holds_anything(files, f"{home.harness}/{name}")]
+        teams = config.shared.table("teams").tables()
+        moved = config.local.table("teams")
+        self._teams = {
+            name: moved.table(name).get("path", team.get("path", "")) for name, team in teams.items()
+        }
+
+    @cached_property
+    def fingerprint(self) -> str:
+        *overrides, ours = template_folders(self.home)
+        templates = [f"{top}/{name}" for top in overrides for name, _ in self.files.walk(top)]
+        # An upgrade changes these even when the version stays.
+        program = [
+            f"{ours}/{TEMPLATE}",
+            __file__,
+            f"{Path(__file__).parent}/dispatcher.py",
+            inline.__file__,
+            rules.__file__,
+        ]
+        false_alarms = f"{self.home.harness}/{FALSE_ALARMS}"
+        paths = [*self._rules, *self._workflows, *self._projects, *templates, false_alarms]
+        contents = [(path.removeprefix(str(self.home.path)), self.files.read(path)) for path in paths]
+        settings = [
+            self.config.profiles,
+            Switches.of(self.config),
+            self._teams,
+            self._present,
+            sorted(this_system()),
+        ]
+        return digest(repr([contents, settings, [self.files.read(path) for path in program]]))
+
+    def _read(self, paths: list[str]) -> list[Rule]:
+        read = [read_rule(self.home.show(path), without_block(self.files.text(path) or "")) for path in paths]
+        return [rule for rule in read if rule.text]
+
+    @cached_property
+    def rules(self) -> list[Rule]:
+        return self._read(self._rules)
+
+    @cached_property
+    def secrets(self) -> dict[str, Remark]:
+        """By the path of the rule that holds one: a dispatcher goes to the provider at every start."""
+        from agentharness.guard.scanner import Guard, next_step
+
+        guard, remarks = Guard.load(self.home, self.files), {}
+        for path in self._rules:
+            shown = self.home.show(path)
+            if findings := guard.scan(shown.removeprefix("~/"), self.files.read(path) or b""):
+                text = f"a file is left out of the dispatchers, as it holds a secret: {findings[0]}"
+                remarks[shown] = Remark(ALL_TOOLS, text, next_step(findings))
+        return remarks
+
+    @cached_property
+    def workflows(self) -> list[Rule]:
+        known = tool_names(self.home, self.files)
+        return [flow._replace(scope=flow.scope.among(known)) for flow in self._read(self._workflows)]
+
+    @cached_property
+    def projects(self) -> list[tuple[str, str]]:
+        from agentharness.harness.projects import load_projects
+
+        return [
+            (
+                self.home.show(project.overview),
+                ", ".join(filter(None, [project.description, *project.paths[:1]])),
+            )
+            for project in load_projects(self.home, self.files)
+        ]
+
+    def fill(self, **values: Any) -> str:
+        text = fill_template(
+            self.home, self.files, TEMPLATE, present=self._present, teams=self._teams, **values
+        )
+        return defused(text).strip("\n") + "\n"
+
+
+def _holds_anything(files: Files, folder: str) -> bool:
+    return any(not name.startswith(".") for name in files.entries(folder.rstrip("/")))
