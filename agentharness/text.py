@@ -2,6 +2,7 @@
 
 import codecs
 from collections.abc import Sequence
+from contextlib import suppress
 
 # UTF-32 first: its little-endian mark starts with UTF-16's.
 _MARKS = {
@@ -40,16 +41,13 @@ def encoding_of(data: bytes) -> tuple[bytes, str]:
 
 def decode(data: bytes) -> str:
     """Text to edit: line ends stay, and `encode_like` gives the same bytes back."""
-    mark, codec = encoding_of(data)
-    try:
-        return data[len(mark) :].decode(codec, _errors_for(codec))
-    except UnicodeDecodeError:  # UTF-16 cut in the middle of a character
-        return data[len(mark) :].decode(codec, "replace")
+    mark, codec = _lossless_encoding(data)
+    return data[len(mark) :].decode(codec, _errors_for(codec))
 
 
 def encode_like(text: str, original: bytes) -> bytes:
     """Text in the encoding of `original`, or in UTF-8 if that cannot hold it."""
-    mark, codec = encoding_of(original)
+    mark, codec = _lossless_encoding(original)
     try:
         return mark + text.encode(codec, _errors_for(codec))
     except UnicodeEncodeError:
@@ -77,6 +75,16 @@ def count(number: int, noun: str) -> str:
 
 def first_few(items: Sequence[str], most: int = 10) -> list[str]:
     return [*items[:most], f"and {len(items) - most:,} more"] if len(items) > most else list(items)
+
+
+def _lossless_encoding(data: bytes) -> tuple[bytes, str]:
+    """UTF-16 may be cut short, and cp932 has two codes for some characters. Escaped UTF-8 holds any bytes."""
+    mark, codec = encoding_of(data)
+    body, errors = data[len(mark) :], _errors_for(codec)
+    with suppress(UnicodeError):
+        if codec == "utf-8" or body.decode(codec, errors).encode(codec, errors) == body:
+            return mark, codec
+    return b"", "utf-8"
 
 
 def _errors_for(codec: str) -> str:

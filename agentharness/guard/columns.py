@@ -23,6 +23,8 @@ def in_column(candidate: Candidate) -> Secrets:
     # Only a table's first row holds titles.
     if not titles or (len(_cells(above, delimiter)) >= len(titles) and re.search(r"\w|-\|", above)):
         return
+    if delimiter in ",;" and re.search(r"[=(\[{]|, ", header):
+        return
     kinds = [kind_of(title) if len(title) < 40 and len(title.split()) < 5 else None for title in titles]
     lines_on = 0
     while any(kinds) and end < len(text):

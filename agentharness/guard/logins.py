@@ -45,7 +45,7 @@ def is_login_pair(candidate: Candidate, value: str, quoted: bool) -> bool:
 
 def is_near_a_login(candidate: Candidate, value: str, quoted: bool) -> bool:
     """A word that could hardly be anything but a password, within two lines of one about logging in."""
-    if not (quoted or is_mixed_case(value)) or "://" in last_word(candidate.before):
+    if not (quoted or is_mixed_case(value)) or re.search(r"://|:[~/]", last_word(candidate.before)):
         return False
     # An issue's number, an escape, a variable or emphasis explains the odd sign.
     if re.search(r"^[A-Za-z]+#\d{4,}$|%[0-9A-F]{2}|\$[A-Z_]{3}|\*\*", value):

@@ -33,8 +33,8 @@ class PublicGuard(Guard):
         findings = super().scan(name, data)
         return [f for f in findings if not (f.rule in public and f.value.casefold() in self._allowed)]
 
-    def _rule_sets(self) -> list[RuleSet]:
-        return [*super()._rule_sets(), self._public]
+    def _rule_sets(self, data: bytes) -> list[RuleSet]:
+        return [*super()._rule_sets(data), self._public]
 
 
 def _rules(terms: Mapping[str, Sequence[str]]) -> RuleSet:

@@ -13,7 +13,7 @@ from agentharness.guard.layers import Layer, layers
 from agentharness.guard.patterns import RuleSet, read_rules
 from agentharness.guard.stored import load_marks
 from agentharness.home import Home
-from agentharness.text import count, first_few
+from agentharness.text import count, first_few, is_binary
 
 __all__ = ["Finding", "Guard", "SecretsFoundError"]
 
@@ -41,12 +41,13 @@ class Guard:
         """`name` is a path from the home, or a label such as `commit message`. It is scanned too."""
         in_name = self._find_in_name(name)
         safe_path = _masked(name, in_name)
-        in_text = self._find(name, data, self._rule_sets())
+        in_text = self._find(name, data, self._rule_sets(data))
         findings = (finding._replace(safe_path=safe_path) for finding in [*in_name, *in_text])
         return [finding for finding in findings if finding not in self._false_alarms]
 
-    def _rule_sets(self) -> list[RuleSet]:
-        return [*map(_rules, RULE_FILES)]
+    def _rule_sets(self, data: bytes) -> list[RuleSet]:
+        # The bytes of a font or a picture spell commands and sentences by chance.
+        return [*map(_rules, RULE_FILES[:2] if is_binary(data) else RULE_FILES)]
 
     def masked(self, name: str) -> str:
         """A path that is safe to show."""

@@ -27,6 +27,10 @@ def is_stand_in(value: str) -> bool:
         or _encodes_a_stand_in(value)
     ):
         return True
+    if re.fullmatch(r"(?i)\D*(?:passw(?:or)?d|secret|token)\D*", value[:200]) and not is_random(
+        value, 8, 0.3
+    ):
+        return True
     if not (found := words("stand_in").search(value.lower())):
         return False
     # In a long random string, a short word turns up by chance.
@@ -67,7 +71,7 @@ def is_password(value: str, evidence: Evidence, *, quoted: bool = False) -> bool
 
 
 def _has_password_shape(value: str, evidence: Evidence) -> bool:
-    if re.search(r"[\s\u2e80-\uffff]", value) or not re.search(r"[^\W\d_]", value):
+    if re.search(r"[^!-~\xc0-\u052f]", value) or not re.search(r"[^\W\d_]", value):
         return False
     digit, sign = re.search(r"\d", value), re.search(r"[!@#$%^&*+~]|\?.", value)
     if evidence is Evidence.NEARBY:
@@ -77,8 +81,7 @@ def _has_password_shape(value: str, evidence: Evidence) -> bool:
         return bool(sign) or is_mixed_case(value) or not _is_label(value)
     if value.isalpha() and len(re.findall(r"[a-z][A-Z]", value)) > 1:
         return is_random(value, 4 if evidence is Evidence.SETTING else 6)
-    # In a setting, a short run of letters is more often a variable.
-    return is_random(value, 6 if value.isalpha() and value.islower() and evidence is Evidence.STATED else 8)
+    return is_random(value, 8)
 
 
 def is_passphrase(value: str) -> bool:
@@ -92,11 +95,16 @@ def is_passphrase(value: str) -> bool:
     ):
         return False
     remarks = sum(bool(words("remark", "jargon").fullmatch(part)) for part in spoken)
-    return not remarks and all(re.fullmatch(r"[a-zа-я]{3,12}\d{0,2}", part) for part in spoken)
+    return not remarks and all(
+        re.fullmatch(r"[a-z]{3,12}\d{0,2}" if " " in value else r"[a-zа-я]{3,12}\d{0,2}", part)
+        for part in spoken
+    )
 
 
 def _is_plain(value: str) -> bool:
     rest = words("plain", "jargon").sub(" ", value.lower())
+    if len(words("plain").findall(value.lower())) > 1:
+        rest = re.sub(r"20\d\d", "", rest)
     if rest == value.lower():
         return len(without_filler(value).replace(" ", "")) < 3
     return sum(map(str.isalnum, without_filler(rest))) < 4 and (
@@ -140,7 +148,7 @@ def fits_name(kind: Kind | None, value: str, evidence: Evidence, *, quoted: bool
 
 def _encodes_a_stand_in(value: str) -> bool:
     text = from_base64(value.encode()).strip() if re.fullmatch(r"[A-Za-z0-9+/]{7,}=*", value) else ""
-    if len(text) < 5 or not (text.isascii() and text.isprintable()):
+    if not 5 <= len(text) <= 60 or not (text.isascii() and text.isprintable()):
         return False
     last = text.rpartition(":")[2]
     only_words = re.fullmatch(r"[A-Za-z -]+", last) and not (is_random(last, 6) or is_passphrase(last))

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from agentharness.changes.files import Files
 from agentharness.guard.scanner import Guard
 from agentharness.home import Home
+from agentharness.text import decode, encode_like
 from tests.guard.examples import TOKEN
 
 FRAGMENTS = [
@@ -38,3 +39,12 @@ def test_a_token_is_found_anywhere_in_repeated_text(guard, filler):
         text = f"{before} {TOKEN} {filler * rng.choice([0, 500])}"
 
         assert [finding.value for finding in guard.scan("note.md", text.encode())] == [TOKEN]
+
+
+@pytest.mark.parametrize("data", [b"\xfe\xff\0N\0", b"\0\0\xfe\xff\xfb\xff\0\0", b"\xfa\xbf"], ids=range(3))
+def test_bytes_that_fuzzing_once_lost_come_back_from_an_edit(data):
+    assert encode_like(decode(data), data) == data
+
+
+def test_the_bytes_of_a_picture_are_no_sentence(guard):
+    assert guard.scan("a.png", b"\x89PNG\0\0\xff pw Zk8#pQ2xLm \xff") == []
