@@ -6,7 +6,6 @@ from typing import Any
 
 from agentharness.changes.files import Files
 from agentharness.config import Config
-from agentharness.guard.allowed import FILE as FALSE_ALARMS
 from agentharness.harness import inline, rules
 from agentharness.harness.layers import markdown_files
 from agentharness.harness.rules import Rule, read_rule, rule_paths
@@ -59,8 +58,11 @@ class Sources:
             inline.__file__,
             rules.__file__,
         ]
-        false_alarms = f"{self.home.harness}/{FALSE_ALARMS}"
-        paths = [*self._rules, *self._workflows, *self._projects, *templates, false_alarms]
+        # The guard's false alarms are among these.
+        tables = [
+            f"{self.home.harness}/{n}" for n in self.files.entries(self.home.harness) if n.endswith(".toml")
+        ]
+        paths = [*self._rules, *self._workflows, *self._projects, *templates, *tables]
         contents = [(path.removeprefix(str(self.home.path)), self.files.read(path)) for path in paths]
         settings = [
             self.config.profiles,

@@ -158,6 +158,8 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_response(status)
         self.send_header("Content-Type", kind)
         self.send_header("Content-Length", str(len(data)))
+        # Unless told, some clients send their next request down the socket that is being closed.
+        self.send_header("Connection", "close")
         self.end_headers()
         self.wfile.write(data)
 

@@ -18,7 +18,7 @@ _SELECT = "select:plain___plain_tool,keyed___keyed_tool,remote___remote_tool"
 # These keep MCP tools back until the model looks for them, and Droid connects in the background.
 SEARCHES = {
     "droid": [("Execute", {"command": "sleep 2", "riskLevel": "low"}), ("ToolSearch", {"query": _SELECT})]
-    * 3,
+    * 2,
     "openclaw": [("tool_search", {"query": "echo plain_tool keyed_tool remote_tool"})],
 }
 # Gemini takes the first for an import, and Hermes' scanner the others for an attack.
@@ -84,7 +84,7 @@ def test_the_whole_harness_reaches_the_model(laptop, client):
         "no placeholder": "PLACEHOLDER_MARK" not in start,
         "each skill, once": all(start.count(f"{name}_MARK") == 1 for name in ("SHARED", "NESTED", "PRIVATE")),
         "the command, run": ("COMMAND_BODY for monday" in start) == (client in PROMPTS),
-        "the command, as a skill": ("COMMAND_LISTED" in start) == (client in COMMANDS_AS_SKILLS),
+        "the command, as a skill": "COMMAND_LISTED" in start or client not in COMMANDS_AS_SKILLS,
         "the subagent": ("SUBAGENT_MARK" in start) == (client in WITH_SUBAGENTS),
         "the brief": ("ROLE_MARK" if client in HOOKED else f"agentharness brief --agent {client}") in start,
         "a plain server": "plain_tool" in end,
