@@ -48,7 +48,7 @@ def is_near_a_login(candidate: Candidate, value: str, quoted: bool) -> bool:
     if not (quoted or is_mixed_case(value)) or re.search(r"://|:[~/]", last_word(candidate.before)):
         return False
     # An issue's number, an escape, a variable or emphasis explains the odd sign.
-    if re.search(r"^[A-Za-z]+#\d{4,}$|%[0-9A-F]{2}|\$[A-Z_]{3}|\*\*", value):
+    if re.search(r"^[A-Za-z]+#\d{4,}$|%[0-9A-F]{2}|\$[A-Z_]{3}|\*\*|\d\.\d", value):
         return False
     context = " ".join([*candidate.above[-3:], candidate.after.partition("\n")[0]]).lower()
     return bool(words("login").search(context)) and is_password(value, Evidence.NEARBY)

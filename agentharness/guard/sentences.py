@@ -49,7 +49,7 @@ def _is_password_here(candidate: Candidate, name: str, between: str, word: str, 
         return bool(stated and named and distance < 6 and _PIN.fullmatch(word) and word not in "0123456789")
     # `pass` and `pwd` are also a verb and a command.
     if name in ("pass", "pwd", "пасс"):
-        if distance > 3 or not stated:
+        if distance > 3 or not stated or re.match(r" \d", between):
             return False
         stated = bool(between.strip() or re.search(r"(?i)user|login|логин", candidate.before))
     elif re.search(r"[.;!?。]\s", between[:-2]) and not re.search(r"(?i)\b(?:new|it|it's|нов\w+)\b", between):
