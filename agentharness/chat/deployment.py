@@ -11,9 +11,9 @@ from agentharness.chat.settings import PROVIDERS, SETTINGS
 from agentharness.errors import RefusedError, UsageError
 from agentharness.git import Git
 from agentharness.home import Home
-from agentharness.operations.team_init import require_apart
-from agentharness.operations.team_join import resolve_source
-from agentharness.operations.team_needs import needed_variables
+from agentharness.operations.team.init import require_apart
+from agentharness.operations.team.join import resolve_source
+from agentharness.operations.team.needs import needed_variables
 from agentharness.team.clones import commit_staged, newest
 from agentharness.team.manifest import AGENT, MANIFEST, team_at
 from agentharness.team.record import load_memberships

@@ -50,7 +50,7 @@ def init(
 ) -> None:
     """Create the bot's deployment repo in FOLDER (default: bot)."""
     from agentharness.chat.deployment import find_team, plan_deployment, require_empty, usual_team
-    from agentharness.operations.team_join import scratch_clone
+    from agentharness.operations.team.join import scratch_clone
 
     home, root = app.home, app.home.expand(folder)
     require_empty(home, root)

@@ -29,7 +29,7 @@ def render(app: App, check: bool, root: str | None, force: bool) -> None:
     def planner(files: Files) -> Plan:
         plan, here = Plan(), app.home.expand(root or ".")
         if in_team := root or (files.kind(here / "team.toml") and files.kind(here / "AGENTS.md")):
-            from agentharness.operations.team_render import plan_team_render
+            from agentharness.operations.team.render import plan_team_render
 
             plan = plan_team_render(app.home, files, here, force=force)
         if not in_team or (not root and files.kind(app.home.harness)):

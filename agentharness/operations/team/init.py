@@ -10,7 +10,7 @@ from agentharness.config import Config
 from agentharness.errors import RefusedError, UsageError
 from agentharness.git import Git
 from agentharness.home import Home
-from agentharness.operations.team_render import plan_team_render
+from agentharness.operations.team.render import plan_team_render
 from agentharness.team.clones import commit_staged
 from agentharness.team.hooks import plan_hooks
 from agentharness.team.manifest import AGENT, MANIFEST, NAME_RULE, Project, is_fit_name

@@ -15,8 +15,8 @@ from agentharness.git import Git
 from agentharness.harness.checkout import repo_identity
 from agentharness.home import Home
 from agentharness.operations.render import plan_render
-from agentharness.operations.team_init import require_apart
-from agentharness.operations.team_needs import needed_variables
+from agentharness.operations.team.init import require_apart
+from agentharness.operations.team.needs import needed_variables
 from agentharness.team import clones
 from agentharness.team.hooks import plan_hooks
 from agentharness.team.manifest import AGENT, MANIFEST, NAME_RULE, Team, is_fit_name, team_at, why_unfit_url

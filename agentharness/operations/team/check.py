@@ -15,7 +15,7 @@ from agentharness.guard.scanner import Guard
 from agentharness.home import Home
 from agentharness.notes.finding import Finding
 from agentharness.operations.check import check_notes
-from agentharness.operations.team_render import plan_team_render
+from agentharness.operations.team.render import plan_team_render
 from agentharness.repo.outgoing import scan_commits
 from agentharness.repo.store import Repo
 

@@ -1,0 +1,1 @@
+"""Create, join, update and check a team's harness."""
