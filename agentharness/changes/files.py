@@ -92,6 +92,12 @@ class Files:
         kinds: dict[int, Kind] = {stat.S_IFREG: "file", stat.S_IFLNK: "link", stat.S_IFDIR: "folder"}
         return kinds.get(stat.S_IFMT(mode), "other")
 
+    def leads_nowhere(self, path: Path) -> bool:
+        """The path is, or lies below, a link whose target is missing, as on a disk that is not mounted."""
+        return not self.kind(path) and any(
+            self.kind(place, follow=False) and not self.kind(place) for place in (path, *path.parents)
+        )
+
     def size(self, path: AnyPath) -> int:
         place = self._real(str(path))
         planned = self._planned.get(place)

@@ -104,8 +104,8 @@ def rescue_late_writes(home: Home, folder: Path) -> None:
             os.utime(kept, (0, 0), follow_symlinks=False)
 
 
-def _in_order(edits: list[Edit]) -> list[Edit]:
-    """One edit a path: removals deepest first, then the folders that are needed, then files and links."""
+def _one_for_each_path(edits: list[Edit]) -> list[Edit]:
+    """Joins chained edits, and adds the folders that they need."""
     merged: dict[Path, Edit] = {}
     for edit in edits:
         if (earlier := merged.get(edit.path)) and earlier != edit:
@@ -118,10 +118,17 @@ def _in_order(edits: list[Edit]) -> list[Edit]:
         if known := merged.get(parent):
             kept = [state for state in (known.after, known.before) if isinstance(state, Folder)]
             merged[parent] = known._replace(after=(*kept, NEW_FOLDER)[0])
-        elif disk.real(parent) != parent or disk.kind(parent) != "folder":
+        elif disk.real(parent) != parent or not disk.kind(parent):
             merged[parent] = Edit(parent, None, NEW_FOLDER)
+        elif disk.kind(parent) != "folder":
+            raise NotADirectoryError(errno.ENOTDIR, "a file is where a folder must go", str(parent))
+    return list(merged.values())
+
+
+def _in_order(edits: list[Edit]) -> list[Edit]:
+    """Removals deepest first, then the folders that are needed, then files and links."""
     removals, writes = [], []
-    for path, before, after in sorted(merged.values(), key=lambda edit: str(edit.path)):
+    for path, before, after in sorted(_one_for_each_path(edits), key=lambda edit: str(edit.path)):
         if mark(before) == mark(after):
             continue
         if before and (not after or isinstance(before, Folder) or isinstance(after, Folder)):
@@ -136,15 +143,15 @@ def _folder_mode(edit: Edit) -> int:
     return next((state.mode for state in (edit.before, edit.after) if isinstance(state, Folder)), 0)
 
 
-def _beside(record: Record, index: int) -> tuple[str, str]:
-    """Names next to the target: one for a file being written, one for a whole file on its way in or out."""
+def _beside(record: Record, index: int) -> tuple[str, str, str]:
+    """Names next to the target: a file being written, a whole one on its way in or out, and one mid-swap."""
     stem = f"{os.path.dirname(record.steps[index].path)}/.agentharness-{record.started}-{index}"
-    return f"{stem}.part", f"{stem}.tmp"
+    return f"{stem}.part", f"{stem}.tmp", f"{stem}.back"
 
 
 def _take_step(home: Home, record: Record, index: int, after: State) -> None:
     step = record.steps[index]
-    part, whole = _beside(record, index)
+    part, whole, _ = _beside(record, index)
     try:
         if isinstance(after, Folder):
             os.mkdir(step.path, after.mode)
@@ -187,11 +194,15 @@ def _create(path: str, content: File | Link, *, durable: bool) -> None:
 def _revert_step(home: Home, record: Record, index: int) -> None:
     """Works from what is on disk alone, so it can itself be killed and run again."""
     step, kept = record.steps[index], record.kept(index)
-    part, whole = _beside(record, index)
+    part, whole, back = _beside(record, index)
     if os.path.lexists(part):
         os.unlink(part)
     if step.after and mark_on_disk(whole) == step.after:
         os.unlink(whole)
+    if os.path.lexists(back):
+        if os.path.lexists(whole):
+            _rescue(home, record, index, whole)
+        os.rename(back, whole)
     if step.after == "folder":
         _remove_if_empty(step.path)
     elif step.before == "folder":
@@ -202,10 +213,9 @@ def _revert_step(home: Home, record: Record, index: int) -> None:
             os.rename(step.path, whole)
     else:
         if not os.path.lexists(whole) and os.path.lexists(kept):
-            os.makedirs(os.path.dirname(whole), exist_ok=True)
-            shutil.move(kept, whole)
+            _bring_back(kept, part, whole)
         if step.after and os.path.lexists(whole) and mark_on_disk(step.path) == step.after:
-            exchange(whole, step.path, part)
+            exchange(whole, step.path, back)
     left = mark_on_disk(whole)
     if left and left != step.after:
         try:
@@ -214,6 +224,17 @@ def _revert_step(home: Home, record: Record, index: int) -> None:
             _rescue(home, record, index, whole)
     if os.path.lexists(whole):
         os.unlink(whole)
+
+
+def _bring_back(kept: str, part: str, whole: str) -> None:
+    os.makedirs(os.path.dirname(whole), exist_ok=True)
+    try:
+        os.rename(kept, whole)
+    except OSError:
+        # From another file system. A copy that is cut short must not pass for the whole file.
+        shutil.copy2(kept, part, follow_symlinks=False)
+        os.rename(part, whole)
+        os.unlink(kept)
 
 
 def _remove_if_empty(folder: str) -> None:

@@ -27,16 +27,14 @@ def plan_undo(home: Home, files: Files) -> Plan:
     for path, left in {step.path: step.after for step in record.steps}.items():
         # Below a link that the operation made, the path names some other file.
         now = files.state(path) if files.real(Path(path).parent) == Path(path).parent else None
-        if mark(now) in (left, mark(originals[path]), "folder" if left is None else left) or path.startswith(
-            ours
-        ):
+        untouched = (left, left or "folder", mark(originals[path]))
+        if mark(now) in untouched or path.startswith(ours):
             changes.append(Edit(Path(path), now, originals[path]))
         else:
             edited.append(home.show(path))
     if edited:
-        raise RefusedError(
-            f"undoing `{record.label}` would lose a later edit to", _USE_RESTORE, first_few(edited)
-        )
+        message = f"undoing `{record.label}` would lose a later edit to"
+        raise RefusedError(message, _USE_RESTORE, first_few(edited))
     notes = [f"Left as it is: {action}" for action in record.actions]
     return Plan(changes, done=[f"Undid `{record.label}`."], notes=notes)
 

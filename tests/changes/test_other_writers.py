@@ -1,5 +1,8 @@
 """Other programs at work in the same home: agents, readers, more of us, and a disk that fills."""
 
+import errno
+import os
+import shutil
 import subprocess
 import sys
 import threading
@@ -7,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from agentharness.changes import rename, transaction
+from agentharness.changes import branch, rename, transaction
 from tests.machine import COMMAND
 
 NOTE = ".agents/memory/note.md"
@@ -57,6 +60,39 @@ def test_a_write_through_a_handle_opened_before_the_pull_is_rescued(behind):
     kept = result.stderr.rpartition("~/")[2].strip()
     assert behind.read(kept) == "one\ntwo\nlate\n"
     assert kept in behind.run("status").stdout
+
+
+@pytest.mark.parametrize("hardship", ["state on another disk", "no atomic swap"])
+def test_a_disk_that_fills_during_the_rollback_too(behind, monkeypatch, hardship):
+    behind.append(NOTE, "uncommitted\n")
+    real_rename, real_copy, is_full = os.rename, shutil.copyfile, []
+
+    def fill(*_):
+        is_full.append(True)
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    def hard_rename(source, target):
+        if hardship == "state on another disk" and ("/history/" in str(source)) != (
+            "/history/" in str(target)
+        ):
+            raise OSError(errno.EXDEV, os.strerror(errno.EXDEV))
+        (fill if is_full and str(source).endswith(NOTE) else real_rename)(source, target)
+
+    def hard_copy(source, target, **options):
+        if is_full and b"uncommitted" in Path(source).read_bytes():
+            fill(Path(target).write_text("on"))
+        return real_copy(source, target, **options)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(rename, "_rename", lambda *_: False)
+        patch.setattr(os, "rename", hard_rename)
+        patch.setattr(shutil, "copyfile", hard_copy)
+        patch.setattr(branch, "move", fill)
+        assert behind.run("pull", check=False).status == 3
+
+    assert "Reversed an interrupted `pull`" in behind.run("render").stderr
+    assert behind.read(NOTE) == "one\ntwo\nuncommitted\n"
+    assert os.listdir((behind.home / NOTE).parent) == ["note.md"]
 
 
 def test_a_reader_never_sees_half_a_file(laptop):
