@@ -108,7 +108,11 @@ class Allowlist(NamedTuple):
     def why_not(self, path: str) -> str | None:
         if path != README and not path.startswith(f"{HARNESS}/") and not is_within(path, self.tracked):
             return "it is outside the allowlist"
-        return why_unfit(path) or why_denied(path)
+        return why_denied(path) or why_unfit(path)
+
+    def admits(self, path: str) -> bool:
+        """The repo may hold the path, synced or frozen."""
+        return not self.why_not(path) or is_within(path, self.frozen)
 
 
 @cache

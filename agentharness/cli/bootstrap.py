@@ -1,18 +1,16 @@
 import click
 
-from agentharness.changes.applier import carry_out, describe
+from agentharness.changes.applier import describe
 from agentharness.changes.files import Files
 from agentharness.changes.plan import Plan
 from agentharness.cli import prompts
+from agentharness.cli.adopt import offer_adoption
 from agentharness.cli.app import App, writes
 from agentharness.config import Config
 from agentharness.operations import bootstrap as steps
-from agentharness.operations.pull import start_pull
 from agentharness.operations.skeleton import SOUL, USER, Answers, is_free
-from agentharness.operations.sync import push
 from agentharness.repo import transport
 from agentharness.repo.store import Repo
-from agentharness.repo.transport import Remote
 from agentharness.text import first_few
 from agentharness.tools.catalog import dispatcher_paths, load_tools
 
@@ -37,75 +35,44 @@ def bootstrap(app: App, /, url: str | None, tools: tuple[str, ...], **given: str
         first_time = not steps.is_set_up(repo)
         if first_time and url is None and not repo.has_remote:
             url = prompts.ask(app, "Git URL of your harness, or of an empty private repo (optional):")
-        remote = _new_remote(app, repo, url)
-        plan = (
-            _join(app, repo, remote, tools)
-            if remote and remote.tip and not repo.git.resolve("HEAD")
-            else None
-        )
-        if not plan:
-            # On a join, the remote's USER.md and SOUL.md are the answers.
-            ask = first_time and not (remote and remote.tip)
-            answers = _answers(app, repo, tools, given, ask=ask) if first_time else Answers(tools=tools)
-            plan = carry_out(
-                home, lambda files: steps.plan_setup(repo, files, answers), "bootstrap", dry_run=app.dry_run
-            )
-            plan += _connect(app, repo, remote) if remote else Plan()
-        elif not app.dry_run:
-            plan += carry_out(home, lambda files: steps.plan_repair(repo, files), "bootstrap")
+        remote = None
+        if url := steps.new_url(repo, url):
+            prompts.announce(app, "Asking the remote")
+            remote = transport.fetch(repo, url)
+        plan = steps.set_up(repo, remote, tools, _Wizard(app, repo, tools, given), dry_run=app.dry_run)
     if not app.dry_run:
         plan.done += _welcome(app, repo) if first_time else [] if remote else _repairs(app, plan)
     app.show(plan)
+    if first_time:
+        offer_adoption(app)
 
 
-def _new_remote(app: App, repo: Repo, url: str | None) -> Remote | None:
-    url = transport.checked_url(repo, url) if url else None
-    if not url or (url == repo.remote_url and repo.remote_head and steps.is_set_up(repo)):
-        return None
-    prompts.announce(app, "Asking the remote")
-    return transport.fetch(repo, url)
+class _Wizard:
+    def __init__(self, app: App, repo: Repo, tools: tuple[str, ...], given: dict[str, str | None]) -> None:
+        self.app, self.repo, self.tools, self.given = app, repo, tools, given
 
+    def answers(self, *, ask: bool) -> Answers:
+        app, files = self.app, Files()
+        proposed = steps.proposed_answers(self.repo, files)
 
-def _answers(
-    app: App, repo: Repo, tools: tuple[str, ...], given: dict[str, str | None], *, ask: bool
-) -> Answers:
-    home, files = app.home, Files()
-    proposed = steps.proposed_answers(repo, files)
+        def answer(key: str, path: str, question: str) -> str:
+            default: str = getattr(proposed, key)
+            if (text := self.given[key]) is not None:
+                return text
+            return prompts.ask(app, question, default) if ask and is_free(app.home, files, path) else default
 
-    def answer(key: str, path: str, question: str) -> str:
-        default: str = getattr(proposed, key)
-        if (text := given[key]) is not None:
-            return text
-        return prompts.ask(app, question, default) if ask and is_free(home, files, path) else default
+        name = answer("name", USER, "Your name:")
+        about = answer("about", USER, "What do you do? (optional)")
+        style = answer("style", SOUL, "How do you like answers? Language, length, tone (optional):")
+        tools = self.tools
+        if ask and not tools:
+            known = list(load_tools(app.home, files))
+            tools = tuple(prompts.choose_many(app, "Which tools?", known, proposed.tools))
+        return Answers(name, about, style, tools or proposed.tools)
 
-    name = answer("name", USER, "Your name:")
-    about = answer("about", USER, "What do you do? (optional)")
-    style = answer("style", SOUL, "How do you like answers? Language, length, tone (optional):")
-    if ask and not tools:
-        tools = tuple(prompts.choose_many(app, "Which tools?", list(load_tools(home, files)), proposed.tools))
-    return Answers(name, about, style, tools or proposed.tools)
-
-
-def _join(app: App, repo: Repo, remote: Remote, tools: tuple[str, ...]) -> Plan | None:
-    waiting = start_pull(repo, Files(), remote.tip).plan().waiting
-    app.note(*(line for path, item in waiting.items() for line in item.shown(repo, path)))
-    accept = bool(waiting) and prompts.confirm(app, "Accept these on this machine?", default=True)
-    trusted = {path: item.new.blob for path, item in waiting.items() if accept}
-
-    def planner(files: Files) -> Plan:
-        joined = steps.plan_join(repo, files, remote, tools, trusted)
-        return joined + steps.remembering(repo, remote) if joined else Plan()
-
-    plan = carry_out(app.home, planner, "bootstrap", dry_run=app.dry_run)
-    return plan if plan.changes else None
-
-
-def _connect(app: App, repo: Repo, remote: Remote) -> Plan:
-    """The harness has a commit of its own by now."""
-    if remote.tip and not app.dry_run:
-        return _join(app, repo, remote, ()) or Plan()
-    plan = carry_out(app.home, lambda _: steps.remembering(repo, remote), "bootstrap", dry_run=app.dry_run)
-    return plan if app.dry_run else plan + push(app.home)
+    def accepts(self, shown: list[str]) -> bool:
+        self.app.note(*shown)
+        return prompts.confirm(self.app, "Accept these on this machine?", default=True)
 
 
 def _welcome(app: App, repo: Repo) -> list[str]:

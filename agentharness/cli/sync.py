@@ -3,6 +3,7 @@ from collections.abc import Callable
 import click
 
 from agentharness.changes.applier import carry_out
+from agentharness.changes.files import Files
 from agentharness.changes.plan import Plan
 from agentharness.cli import prompts
 from agentharness.cli.app import App, reports, writes
@@ -93,14 +94,13 @@ def remote(app: App, url: str | None) -> None:
 
 def _commit(app: App, message: str, agent: str, allow_deletions: bool = False) -> Plan:
     """At a terminal, a refusal comes with a way on."""
+
+    def planner(files: Files) -> Plan:
+        return plan_commit(app.home, files, message, agent, allow_deletions=allow_deletions)
+
     while True:
         try:
-            return carry_out(
-                app.home,
-                lambda files: plan_commit(app.home, files, message, agent, allow_deletions=allow_deletions),  # noqa: B023
-                "commit",
-                dry_run=app.dry_run,
-            )
+            return carry_out(app.home, planner, "commit", dry_run=app.dry_run)
         except SecretsFoundError as error:
             from agentharness.cli.secret import offer_keyring
 

@@ -6,7 +6,7 @@ from agentharness.changes.files import Files
 from agentharness.changes.plan import MoveRef, Plan
 from agentharness.errors import RefusedError
 from agentharness.guard.scanner import Guard, SecretsFoundError
-from agentharness.home import Home
+from agentharness.home import HARNESS, Home
 from agentharness.operations.render import plan_render
 from agentharness.repo.draft import Draft, draft_commit
 from agentharness.repo.message import signed, summary_of
@@ -18,9 +18,11 @@ from agentharness.text import count, first_few
 
 class MassDeletionError(RefusedError):
     def __init__(self, lost: list[str]) -> None:
+        folder = lost[0].partition("/")[0]
+        name = "the harness" if folder == HARNESS else f"what is tracked in ~/{folder}"
         super().__init__(
-            f"commit refused: most of the harness is gone ({count(len(lost), 'file')})",
-            "run `agentharness restore ~/.agents`; if you meant it, `commit --allow-deletions`",
+            f"commit refused: most of {name} is gone ({count(len(lost), 'file')})",
+            f"run `agentharness restore ~/{folder}`; if you meant it, `commit --allow-deletions`",
             first_few([f"~/{path}" for path in lost], 5),
         )
 
@@ -50,7 +52,7 @@ def plan_commit(
 def plan_recording(repo: Repo, files: Files, draft: Draft, parents: Sequence[str], message: str) -> Plan:
     """The guard reads the very bytes that the commit will hold, before git has seen any of them."""
     guard = Guard.load(repo.home, files)
-    findings = guard.scan("commit message", message.encode())
+    findings = guard.scan("commit message", message.encode("utf-8", "replace"))
     for path in filter(draft.tree.__contains__, draft.changes):
         findings += guard.scan(path, repo.read(draft.tree[path]))
     if findings:

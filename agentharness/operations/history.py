@@ -6,13 +6,14 @@ from typing import NamedTuple
 
 from agentharness.allowlist import is_within, why_denied, why_unfit
 from agentharness.changes.files import Files
-from agentharness.changes.plan import Change, Plan
+from agentharness.changes.plan import Plan
 from agentharness.errors import RefusedError, UsageError
 from agentharness.home import HARNESS, Home
 from agentharness.repo.draft import draft_commit
 from agentharness.repo.patch import patch
 from agentharness.repo.store import Repo
-from agentharness.repo.tree import EXECUTABLE, PLAIN, Tree, blob_id
+from agentharness.repo.sync_record import Standing
+from agentharness.repo.tree import EXECUTABLE, PLAIN, Entry, Tree, blob_id, with_entry
 from agentharness.text import count, first_few
 
 
@@ -33,9 +34,10 @@ class LogEntry(NamedTuple):
 
 def repo_path(home: Home, text: str) -> str:
     """A path as the user gives it, relative to the home. One that is not here is tried in the harness."""
-    shown = home.show(home.expand(text))
-    if not text.startswith(("/", "~", ".")) and not home.expand(text).exists():
-        shown = home.show(home.harness / text) if (home.harness / text.partition("/")[0]).exists() else shown
+    place = home.expand(text)
+    if not (text.startswith(("/", "~", ".")) or place.exists()) and _is_in_harness(home, text):
+        place = home.expand(f"{home.harness}/{text}")
+    shown = home.show(place)
     if not shown.startswith("~/"):
         raise UsageError(f"{shown} is not a path inside the home", "give one such as ~/.agents/USER.md")
     return shown.removeprefix("~/")
@@ -68,41 +70,58 @@ def plan_restore(home: Home, files: Files, path: str, revision: str | None) -> P
     commit = repo.git.resolve(revision) if revision else _last_different(repo, files, path)
     if revision and not commit:
         raise UsageError(f"there is no commit {revision!r}", "`agentharness log` lists the commits")
-    wanted = _versions(repo, commit, path)
+    wanted = _versions(repo, files, commit, path)
     if not wanted:
         where = f"commit {revision} has no" if revision else "the history has no other version of"
         raise RefusedError(
             f"{where} ~/{path}", f"`agentharness log ~/{path}` lists the commits that changed it"
         )
+    plan = _plan_writing(repo, files, wanted)
+    names = [f"  ~/{name}" for name, entry in wanted.items() if _differs(repo, files, name, entry)]
+    if not names:
+        return plan + Plan(done=[f"~/{path} is already as it was in {str(commit)[:8]}."])
+    heading = f"Restored {count(len(names), 'file')} from {str(commit)[:8]}:"
+    return Plan(done=[heading, *first_few(names)]) + plan
+
+
+def _plan_writing(repo: Repo, files: Files, wanted: Tree) -> Plan:
+    home = repo.home
     committed, keep = repo.tree(repo.head), home.state / "kept" / str(time.time_ns())
     repo.load(wanted.values())
-    changes: list[Change] = []
-    restored, kept = [], []
+    changes, kept = [], []
     for name, entry in wanted.items():
         place, present = home.path / name, files.read(home.path / name)
         if files.kind(place) not in ("file", None) or "file" in map(files.kind, place.parents):
-            raise RefusedError(
-                f"something else is in the way of ~/{name}", "move it aside, then restore again"
-            )
+            hint = "move it aside, then restore again"
+            raise RefusedError(f"something else is in the way of ~/{name}", hint)
         changes.append(files.write(place, repo.read(entry), executable=entry.mode == EXECUTABLE))
-        if present != repo.read(entry):
-            restored.append(f"  ~/{name}")
-            # Undo's history is bounded, so what no commit holds gets a copy that lasts.
-            if present is not None and not (name in committed and committed[name].blob == blob_id(present)):
-                changes.append(files.write(keep / name, present, mode=0o600))
-                kept.append(f"Your uncommitted version is kept at {home.show(keep / name)}")
-    done = [
-        f"Restored {count(len(restored), 'file')} from {str(commit)[:8]}:",
-        *first_few(restored),
-        *first_few(kept),
-    ]
-    return Plan(changes, done=done if restored else [f"~/{path} is already as it was in {str(commit)[:8]}."])
+        # Undo's history is bounded, so what no commit holds gets a copy that lasts.
+        if present is not None and blob_id(present) not in (entry.blob, committed.get(name, entry).blob):
+            changes.append(files.write(keep / name, present, mode=0o600))
+            kept.append(f"Your uncommitted version is kept at {home.show(keep / name)}")
+    return Plan(changes, done=first_few(kept))
 
 
-def _versions(repo: Repo, commit: str | None, path: str) -> Tree:
+def _is_in_harness(home: Home, text: str) -> bool:
+    repo, first = Repo(home), f"{HARNESS}/{text.partition('/')[0]}"
+    return (home.path / first).exists() or any(is_within(path, [first]) for path in repo.tree(repo.head))
+
+
+def _differs(repo: Repo, files: Files, path: str, entry: Entry) -> bool:
+    live = files.read(repo.home.path / path)
+    return live is None or blob_id(live) != entry.blob
+
+
+def _versions(repo: Repo, files: Files, commit: str | None, path: str) -> Tree:
     tree = repo.tree(commit)
     if not any(name.startswith(f"{HARNESS}/") for name in tree):  # from when ~/.agents was a clone of its own
         tree = {f"{HARNESS}/{name}": entry for name, entry in tree.items()}
+    # What a pull held back must not get in this way: it stays as this machine last had it.
+    standing, committed = Standing.load(repo.home, files), repo.tree(repo.head)
+    baseline = standing.baseline(committed)
+    for name in standing.behind:
+        if (name != path or name in standing.waiting) and tree.get(name) == committed.get(name):
+            with_entry(tree, name, baseline.get(name))
     return {
         name: entry
         for name, entry in tree.items()
@@ -116,9 +135,8 @@ def _last_different(repo: Repo, files: Files, path: str) -> str | None:
     """The newest commit whose version is not the live one. A folder is only ever put back as committed."""
     if files.kind(repo.home.path / path) == "folder":
         return repo.head
-    live = files.read(repo.home.path / path)
     for commit in [str(repo.head), *repo.git.text("rev-list", "-50", str(repo.head), "--", path).split()]:
-        versions = _versions(repo, commit, path)
-        if versions and (live is None or path not in versions or versions[path].blob != blob_id(live)):
+        versions = _versions(repo, files, commit, path)
+        if any(_differs(repo, files, name, entry) for name, entry in versions.items()):
             return commit
     return None

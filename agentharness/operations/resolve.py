@@ -1,11 +1,13 @@
 """What a pull left for the user: conflicts to settle, and files to accept."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import NamedTuple
 
+from agentharness.allowlist import is_within
 from agentharness.changes.files import Files
 from agentharness.changes.plan import Plan
-from agentharness.errors import RefusedError
+from agentharness.errors import RefusedError, UsageError
 from agentharness.guard.scanner import Guard, SecretsFoundError
 from agentharness.home import Home
 from agentharness.operations.pull import plan_landing, start_pull
@@ -13,6 +15,7 @@ from agentharness.repo.configs import is_broken
 from agentharness.repo.lines import merge_lines
 from agentharness.repo.patch import patch
 from agentharness.repo.store import Repo
+from agentharness.repo.sync_record import Standing
 from agentharness.text import count, first_few, plain
 
 
@@ -42,20 +45,44 @@ class Held(NamedTuple):
     shown: list[str]
 
 
-def held_conflicts(home: Home, files: Files) -> dict[str, Sides]:
+def held_conflicts(home: Home, files: Files, wanted: str = "") -> list[Sides]:
+    """Those at or below `wanted`. A choice already made for that very path can be made anew."""
     repo = Repo.open(home)
-    pull = start_pull(repo, files)
-    return {
-        path: Sides(
-            path,
-            conflict.reason,
-            repo.read(conflict.base),
-            files.read(home.path / path),
-            repo.read(conflict.theirs) if conflict.theirs else None,
-            pull.fingerprints(path),
-        )
-        for path, conflict in pull.plan().conflicts.items()
-    }
+
+    def reopen(old: Standing) -> Standing:
+        return old._replace(choices={path: choice for path, choice in old.choices.items() if path != wanted})
+
+    pull = start_pull(repo, files, amend=reopen)
+    conflicts = pull.plan().conflicts
+    paths = [path for path in conflicts if not wanted or is_within(path, [wanted])]
+    if wanted and not paths and (conflicts or not pull.standing.conflicts):
+        raise RefusedError(f"~/{wanted} has no conflict", "`agentharness resolve` shows those that do")
+    found = []
+    for path in paths:
+        reason, base, _, theirs = conflicts[path]
+        versions = files.read(home.path / path), repo.read(theirs) if theirs else None
+        found.append(Sides(path, reason, repo.read(base), *versions, pull.fingerprints(path)))
+    return found
+
+
+def draft_for_editing(home: Home, chosen: list[Sides]) -> Path:
+    """Outside the harness, where no agent reads the markers. It stays, as the choice may yet lapse."""
+    sides, *others = chosen
+    if others or (marked := sides.marked) is None:
+        raise UsageError("--edit works on one text file", "name one, or use --mine or --theirs")
+    folder = home.state / "drafts" / "-".join(part[:8] for part in sides.fingerprints)
+    draft = folder / Path(sides.path).name
+    if not draft.exists():
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        draft.write_bytes(marked)
+    return draft
+
+
+def plan_finish(home: Home, files: Files) -> Plan:
+    """No conflict is left to choose on, but the user's own edits may have just ended the last one."""
+    if not Standing.load(home, files).conflicts:
+        return Plan(done=["No conflicts."])
+    return plan_resolve(home, files, [], "mine")
 
 
 def plan_resolve(home: Home, files: Files, chosen: list[Sides], choice: str | bytes) -> Plan:
@@ -67,9 +94,8 @@ def plan_resolve(home: Home, files: Files, chosen: list[Sides], choice: str | by
     repo = Repo.open(home)
     pulled = start_pull(repo, files, amend=lambda old: old._replace(choices=old.choices | choices)).plan()
     if changed := [f"~/{path}" for path in pulled.conflicts if path in choices]:
-        raise RefusedError(
-            f"{', '.join(changed)} changed while you were choosing", "run `agentharness resolve` again"
-        )
+        hint = "run `agentharness resolve` again"
+        raise RefusedError(f"{', '.join(changed)} changed while you were choosing", hint)
     if pulled.conflicts:
         left = first_few([f"  ~/{path}" for path in pulled.conflicts])
         return Plan(pulled.changes, done=[f"Noted. {count(len(pulled.conflicts), 'conflict')} to go:", *left])

@@ -25,15 +25,14 @@ def skeleton_files(home: Home, files: Files, answers: Answers) -> dict[str, byte
     """Content by path, relative to the home."""
     source = SKELETON / "agents"
     contents = {f"{HARNESS}/{path}": (source / path).read_bytes() for path, _ in Files().walk(source)}
-    if answers.tools:
-        contents[CONFIG] = edited_toml(
-            contents[CONFIG], CONFIG, lambda toml: toml.update(tools=list(answers.tools))
-        )
-    return contents | {
-        README: (SKELETON / README).read_bytes(),
-        USER: fill_template(home, files, "USER.md.j2", name=answers.name, about=answers.about).encode(),
-        SOUL: fill_template(home, files, "SOUL.md.j2", style=answers.style).encode(),
+    if tools := list(answers.tools):
+        contents[CONFIG] = edited_toml(contents[CONFIG], CONFIG, lambda toml: toml.update(tools=tools))
+    texts = {
+        USER: fill_template(home, files, "USER.md.j2", name=answers.name, about=answers.about),
+        SOUL: fill_template(home, files, "SOUL.md.j2", style=answers.style),
     }
+    contents |= {path: text.encode("utf-8", "surrogateescape") for path, text in texts.items()}
+    return contents | {README: (SKELETON / README).read_bytes()}
 
 
 def is_free(home: Home, files: Files, path: str) -> bool:

@@ -35,6 +35,8 @@ def pull(home: Home, *, dry_run: bool = False, accept_rewrite: bool = False) -> 
     repo = Repo.open(home)
     remote = _fetch(repo, dry_run, accept_rewrite)
     plan = _merge(repo, remote, dry_run)
+    if remote.lost and not plan.problems:
+        plan.done.append("Your files are on the remote's new history. Next: `agentharness sync`")
     if not (plan.done or plan.problems):
         plan.done.append("Already up to date." if remote.tip else "The remote is empty: nothing to pull.")
     return plan
@@ -58,8 +60,8 @@ def _exchange(repo: Repo, dry_run: bool, *, always_merge: bool) -> Plan:
     plan = Plan()
     try:
         for attempt in range(_PUSH_ATTEMPTS):
-            remote, head = _fetch(repo, dry_run), str(repo.head)
-            if always_merge or (remote.tip and repo.merge_base(head, remote.tip) not in (head, remote.tip)):
+            remote = _fetch(repo, dry_run)
+            if always_merge or _has_diverged(repo, remote):
                 plan += _merge(repo, remote, dry_run)
             if any(isinstance(problem, ConflictError) for problem in plan.problems):
                 return plan
@@ -69,6 +71,13 @@ def _exchange(repo: Repo, dry_run: bool, *, always_merge: bool) -> Plan:
         raise RefusedError("the remote keeps moving while we push", "run the command again in a moment")
     except HarnessError as error:
         return plan + Plan(problems=[error])
+
+
+def _has_diverged(repo: Repo, remote: Remote) -> bool:
+    if Standing.load(repo.home, Files()).rewritten:
+        return True
+    head = repo.head
+    return remote.tip is not None and repo.merge_base(head, remote.tip) not in (head, remote.tip)
 
 
 def _send(repo: Repo, remote: Remote, dry_run: bool) -> Plan | None:

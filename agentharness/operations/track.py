@@ -4,7 +4,17 @@ from collections.abc import MutableMapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from agentharness.allowlist import MOST_BYTES, Allowlist, fold, is_within, why_denied, why_unfit
+from agentharness.allowlist import (
+    CREDENTIALS,
+    LOCAL,
+    MOST_BYTES,
+    STATE,
+    Allowlist,
+    fold,
+    is_within,
+    why_denied,
+    why_unfit,
+)
 from agentharness.changes.files import Files
 from agentharness.changes.plan import Plan
 from agentharness.config import Config, Table, edit_toml
@@ -17,6 +27,11 @@ from agentharness.repo.upkeep import plan_upkeep
 from agentharness.tools.catalog import dispatcher_paths
 
 _NEXT = "Next: `agentharness sync`"
+_WAYS_ROUND = {
+    CREDENTIALS: "keep a secret with `agentharness secret set NAME`, MCP servers with `agentharness mcp add`",
+    STATE: "copy what is worth keeping into a note in ~/.agents",
+    LOCAL: "move it elsewhere in ~/.agents, and it is synced",
+}
 
 
 def plan_track(home: Home, files: Files, path: str) -> Plan:
@@ -26,12 +41,13 @@ def plan_track(home: Home, files: Files, path: str) -> Plan:
         noted = draft_commit(repo, files, repo.head).standing.save(home, files)
         done = f"~/{path} is synced here again. {_NEXT}"
         return Plan([noted]) + _listing(home, files, home.local_config, "skip", path, False, done)
+    if skipped := next((folder for folder in scope.skipped if is_within(path, [folder])), None):
+        hint = f"`agentharness track ~/{skipped}` ends that"
+        raise RefusedError(f"this machine skips all of ~/{skipped}", hint)
     _check_trackable(home, files, path)
-    plan = (
-        _listing(home, files, home.config, "frozen", path, False)
-        if path in scope.allowlist.frozen
-        else Plan()
-    )
+    plan = Plan()
+    if path in scope.allowlist.frozen:
+        plan = _listing(home, files, home.config, "frozen", path, False)
     if is_within(path, scope.allowlist.roots):
         return plan + Plan(done=[f"~/{path} is tracked already."])
     done = f"Tracking ~/{path}; your other machines will ask before they take it. {_NEXT}"
@@ -62,11 +78,9 @@ def _check_trackable(home: Home, files: Files, path: str) -> None:
     place = home.path / path
     real = files.real(place)
     target = home.show(real).removeprefix("~/")
-    if reason := why_unfit(path) or why_denied(path) or (not target.startswith("/") and why_denied(target)):
-        raise RefusedError(
-            f"~/{path} cannot be tracked: {reason}",
-            "keep a secret with `agentharness secret set NAME`, and MCP servers with `agentharness mcp add`",
-        )
+    if reason := why_denied(path) or why_unfit(path) or (not target.startswith("/") and why_denied(target)):
+        hint = _WAYS_ROUND.get(reason, "rename it")
+        raise RefusedError(f"~/{path} cannot be tracked: {reason}", hint)
     for tool, dispatcher in dispatcher_paths(home, files).items():
         if files.real(dispatcher) == real or fold(str(dispatcher)) == fold(str(place)):
             raise RefusedError(
@@ -79,9 +93,8 @@ def _check_trackable(home: Home, files: Files, path: str) -> None:
                 f"track single files in it, such as `agentharness track ~/{path}/settings.json`",
             )
     if home.state.is_relative_to(real):
-        raise RefusedError(
-            f"~/{path} cannot be tracked whole: it holds programs' state", "track single files in it"
-        )
+        hint = "track single files in it"
+        raise RefusedError(f"~/{path} cannot be tracked whole: it holds programs' state", hint)
     if files.kind(place) not in ("file", "folder"):
         raise RefusedError(f"there is no file or folder at ~/{path}", "check the path")
     if files.kind(place / ".git") and not place.is_relative_to(home.harness):

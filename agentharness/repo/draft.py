@@ -34,28 +34,29 @@ def draft_commit(repo: Repo, files: Files, parent: str | None) -> Draft:
     committed, standing = repo.tree(parent), Standing.load(repo.home, files)
     behind = standing.behind
     snapshot = take_snapshot(repo, files, scope, committed)
-    # What we did not read, we carry over: it is not gone, only not here.
     not_read = {*scope.left_alone, *behind, *snapshot.left_out}
+    allowlist, doubtful = scope.allowlist, committed.keys() - snapshot.tree.keys()
+    if CONFIG in behind:
+        # The commit keeps the repo's harness.toml, whose allowlist is not the one that was walked.
+        not_read |= {path for path in doubtful if scope.allowlist.why_not(path)}
+        allowlist, doubtful = repo.allowlist(committed), committed.keys() | snapshot.tree.keys()
+    # What we did not read, we carry over: it is not gone, only not here.
     carried = {path: entry for path, entry in committed.items() if not_read and is_within(path, not_read)}
     tree = {path: entry for path, entry in snapshot.tree.items() if path not in behind} | carried
-    allowlist = repo.allowlist(committed) if CONFIG in behind else scope.allowlist
-    doubtful = tree.keys() | committed.keys() if CONFIG in behind else committed.keys() - snapshot.tree.keys()
-    untracked = {
-        path for path in doubtful if allowlist.why_not(path) and not is_within(path, allowlist.frozen)
-    }
+    untracked = {path for path in doubtful if not allowlist.admits(path)}
     tree = {path: entry for path, entry in tree.items() if path not in untracked}
     left_out = worth_reporting(snapshot.left_out)
-    for names in clashes(tree) if carried else ():
-        for path in (
-            path for name in names if not named_by(name, carried) for path in named_by(name, list(tree))
-        ):
-            left_out[path] = "its name clashes with a file that is in the repo but not on this machine"
-            del tree[path]
+    for path in _clashing_with(carried, tree):
+        left_out[path] = "its name clashes with a file that is in the repo but not on this machine"
+        del tree[path]
     # A skipped file that is not here must arrive once the skip ends, not count as deleted.
     absent = [p for p in carried if is_within(p, scope.skipped) and not files.kind(repo.home.path / p)]
     # And were a path tracked again later, an old entry for it would read as its deletion.
-    behind = {
-        path: entry for path, entry in (behind | dict.fromkeys(absent)).items() if path not in untracked
-    }
+    behind = {p: entry for p, entry in (behind | dict.fromkeys(absent)).items() if p not in untracked}
     unread = (*scope.linked_roots(repo.home, files), *carried)
     return Draft(scope, committed, tree, left_out, unread, untracked, standing._replace(behind=behind))
+
+
+def _clashing_with(carried: Tree, tree: Tree) -> set[str]:
+    names = [name for group in clashes(tree) for name in group] if carried else []
+    return {path for name in names if not named_by(name, carried) for path in named_by(name, tree)}

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from agentharness.allowlist import MOST_BYTES, MOST_FILES, README, Allowlist, fold, is_within, why_unfit
+from agentharness.config import Table, supported
+from agentharness.errors import HarnessError
 from agentharness.home import HARNESS
 from agentharness.repo.configs import parse_config
 from agentharness.repo.snapshot import TOO_LARGE
@@ -28,7 +30,12 @@ def faults_in(repo: Repo, tree: Tree, accepted: Tree, source: str) -> list[str]:
     """Why a tree cannot be ours. Entries that are in `accepted` have been through this already."""
     if len(tree) > MOST_FILES:
         return [f"it holds {len(tree):,} files, and the limit is {MOST_FILES:,}"]
-    allowlist = repo.allowlist(tree, f"{source} {CONFIG}")
+    try:
+        config = Table.parse(repo.read(tree.get(CONFIG)), f"{source} {CONFIG}")
+        allowlist = Allowlist.of(config)
+    except HarnessError as error:
+        return [error.message]
+    supported(config)
     was_frozen = repo.allowlist(accepted).frozen
     new = {p: entry for p, entry in tree.items() if accepted.get(p) != entry or is_within(p, was_frozen)}
     sizes = repo.describe_objects(entry.blob for entry in new.values())
@@ -39,9 +46,8 @@ def faults_in(repo: Repo, tree: Tree, accepted: Tree, source: str) -> list[str]:
         elif mode not in (PLAIN, EXECUTABLE):
             reason = "it is a link or a submodule"
         else:
-            reason = allowlist.why_not(path) or (
-                TOO_LARGE if sizes.get(blob, ("", 0))[1] > MOST_BYTES else None
-            )
+            too_large = sizes.get(blob, ("", 0))[1] > MOST_BYTES
+            reason = TOO_LARGE if too_large else allowlist.why_not(path)
         if reason:
             faults.append(f"{path}: {reason}")
     return faults
@@ -62,9 +68,8 @@ def why_it_waits(path: str, allowlist: Allowlist, old: bytes, new: bytes, comman
         return _news(path, old, new, ("",), "it tells render where to write")
     if name.endswith(_PROSE):
         before, after = (_front_matter(data) for data in (old, new))
-        return (
-            "its front matter has a hook" if before != after and _HOOK_IN_FRONT_MATTER.search(after) else None
-        )
+        has_new_hook = before != after and _HOOK_IN_FRONT_MATTER.search(after)
+        return "its front matter has a hook" if has_new_hook else None
     if is_within(name, [HARNESS]):
         if path in commands:
             return "a server or a wiki source runs it"

@@ -25,9 +25,8 @@ class _Hunk(NamedTuple):
 def merge_lines(base: bytes, mine: bytes, theirs: bytes, side: str | None = None) -> bytes | None:
     """None if the edits clash or are not text. `side` settles clashes: mine, theirs, or markers for both."""
     wide = {encoding_of(data) for data in (base, mine, theirs) if b"\0" in data}
-    if any(map(is_binary, (base, mine, theirs))) or (
-        wide and {encoding_of(mine), encoding_of(theirs)} != wide
-    ):
+    mixed = wide and {encoding_of(mine), encoding_of(theirs)} != wide
+    if mixed or any(map(is_binary, (base, mine, theirs))):
         return None
     texts = [decode(data) if wide else data.decode("latin-1") for data in (base, mine, theirs)]
     merged: list[str] = []
@@ -40,9 +39,8 @@ def merge_lines(base: bytes, mine: bytes, theirs: bytes, side: str | None = None
             merged += piece.mine if side == "mine" else piece.theirs
         else:
             return None
-    text = "".join(line if line.endswith("\n") else f"{line}\n" for line in merged[:-1]) + "".join(
-        merged[-1:]
-    )
+    merged[:-1] = [line if line.endswith("\n") else f"{line}\n" for line in merged[:-1]]
+    text = "".join(merged)
     return encode_like(text, mine) if wide else text.encode("latin-1")
 
 

@@ -7,7 +7,16 @@ from agentharness.repo.configs import is_broken, merge_toml
 from agentharness.repo.lines import merge_lines
 from agentharness.repo.message import SKELETON_TRAILER
 from agentharness.repo.store import Repo
-from agentharness.repo.tree import EXECUTABLE, Entry, Tree, clashes, differences, named_by, with_entry
+from agentharness.repo.tree import (
+    EXECUTABLE,
+    Entry,
+    Tree,
+    blob_id,
+    clashes,
+    differences,
+    named_by,
+    with_entry,
+)
 
 # "mine", "theirs", or the content that the user edited.
 Choice = str | bytes
@@ -64,9 +73,8 @@ def joining_base(repo: Repo, mine: str, theirs: str) -> Tree:
 
 def _skeleton(repo: Repo, tip: str) -> tuple[Tree, Tree]:
     skeleton: Tree = {}
-    for record in repo.git.text("log", "-z", "--format=%H%n%B", f"--grep=^{SKELETON_TRAILER}", tip).split(
-        "\0"
-    ):
+    log = repo.git.text("log", "-z", "--format=%H%n%B", f"--grep=^{SKELETON_TRAILER}", tip)
+    for record in log.split("\0"):
         commit, *lines = record.split("\n")
         laid_down = repo.tree(commit)
         paths = (line.removeprefix(SKELETON_TRAILER) for line in lines if line.startswith(SKELETON_TRAILER))
@@ -82,7 +90,8 @@ def _follow_renames(base: Tree, mover: Tree, editor: Tree) -> None:
     departures: dict[str, list[str]] = {}
     for path in base.keys() - mover.keys():
         departures.setdefault(base[path].blob, []).append(path)
-    for blob in arrivals.keys() & departures.keys():
+    # Two empty files are equal without one having come from the other.
+    for blob in (arrivals.keys() & departures.keys()) - {blob_id(b"")}:
         (new, *other_new), (old, *other_old) = arrivals[blob], departures[blob]
         if not (other_new or other_old or new in editor) and editor.get(old, base[old]) != base[old]:
             base[new], editor[new] = base.pop(old), editor.pop(old)
@@ -122,12 +131,10 @@ def _settle_clash(
         conflicts.pop(path, None)
     choice = choices.get(key)
     if not isinstance(choice, str):
-        same_spelling = len({name.rstrip("/") for name in names}) == 1
-        reason = (
-            "a file on one side, a folder on the other"
-            if same_spelling
-            else "spelt two ways: " + " and ".join(names)
-        )
+        reason = "a file on one side, a folder on the other"
+        if len({name.rstrip("/") for name in names}) > 1:
+            reason = f"spelt two ways: {' and '.join(names)}"
+        reason += " (to keep both, rename yours and commit)"
         conflicts[key] = Conflict(reason, None, sides["mine"].get(key), sides["theirs"].get(key))
         return
     for name, paths in members.items():

@@ -22,9 +22,8 @@ def summary_of(changes: dict[str, str]) -> str:
     for name, verb in sorted(subjects.items(), key=lambda item: item[1])[:_NAMES_IN_SUBJECT]:
         words.append(name if verb == last_verb else f"{verb} {name}")
         last_verb = verb
-    text = ", ".join(words) + (
-        f" and {len(subjects) - len(words):,} more" if len(subjects) > len(words) else ""
-    )
+    more = len(subjects) - len(words)
+    text = ", ".join(words) + (f" and {more:,} more" if more else "")
     return text[:1].upper() + text[1:]
 
 

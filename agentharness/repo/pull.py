@@ -1,5 +1,7 @@
 """Merges another commit into the branch, and the branch into the live files."""
 
+from itertools import filterfalse
+from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from agentharness.allowlist import Allowlist, home_paths, is_within
@@ -11,7 +13,7 @@ from agentharness.repo.inspection import SERVERS, faults_in, why_it_waits
 from agentharness.repo.merge import Choice, Conflict, Merged, joining_base, merge_trees
 from agentharness.repo.message import signed
 from agentharness.repo.patch import patch
-from agentharness.repo.snapshot import Scope, Snapshot, take_snapshot
+from agentharness.repo.snapshot import Scope, take_snapshot
 from agentharness.repo.store import Repo
 from agentharness.repo.sync_record import Standing
 from agentharness.repo.tree import CONFIG, EXECUTABLE, Entry, Tree, differences, with_entry
@@ -49,6 +51,13 @@ class Pulled(NamedTuple):
     allowlist: Allowlist
 
 
+class _Landed(NamedTuple):
+    edits: list[Edit]
+    updated: list[str]
+    blocked: set[str]
+    conflicts: dict[str, Conflict]
+
+
 class Pull:
     """`standing` brings the user's choices and consent; `theirs` may be a commit that we already have."""
 
@@ -76,62 +85,61 @@ class Pull:
         base = self.repo.merge_base(self.head, self.theirs)
         nothing_new = base == self.theirs and not self.standing.rewritten
         target, conflicts = Merged(self.mine, {}) if nothing_new else self._merge_commits(base)
-        allowlist = self.repo.allowlist(target)
-        # What the live files were last in step with.
-        baseline = dict(self.mine)
-        for path, entry in self.standing.behind.items():
-            with_entry(baseline, path, Entry(*entry) if entry else None)
+        allowlist, baseline = self.repo.allowlist(target), self.standing.baseline(self.mine)
         # Untracking never deletes.
-        incoming = [
-            path for path in differences(baseline, target) if path in target or not allowlist.why_not(path)
-        ]
+        incoming = [p for p in differences(baseline, target) if p in target or not allowlist.why_not(p)]
         scope, waiting = self._consent(baseline, target, allowlist, incoming)
-        landing = {path for path in incoming if scope.covers(path) and path not in waiting}
-        snapshot = (
-            take_snapshot(self.repo, self.files, scope, baseline, landing) if incoming else Snapshot({}, {})
-        )
-        blocked = [path for path in landing if is_within(path, snapshot.left_out)]
-        landing -= {*blocked, *conflicts}
-        live, live_conflicts = self._merge_live(baseline, snapshot.tree, target, landing)
-        if conflicts := live_conflicts | conflicts:
-            reasons = {path: conflict.reason for path, conflict in conflicts.items()}
-            held = self.standing._replace(conflicts=reasons)
+        due = set(filter(scope.covers, incoming)) - waiting.keys() - conflicts.keys()
+        landed = self._land(scope, baseline, target, due)
+        if conflicts := landed.conflicts | conflicts:
+            held = self.standing._replace(conflicts={path: item.reason for path, item in conflicts.items()})
             return Pulled([held.save(self.home, self.files)], conflicts, [], waiting, [], scope.allowlist)
-        edits, in_the_way = self._edits(scope, snapshot.tree, live)
-        blocked += in_the_way
-        landing -= set(blocked)
-        behind = {
-            path: list(baseline[path]) if path in baseline else None for path in set(incoming) - landing
-        }
+        held_back = (set(incoming) - due) | landed.blocked
+        behind = {path: list(baseline[path]) if path in baseline else None for path in held_back}
         standing = Standing.fresh()._replace(behind=behind, waiting={p: w.reason for p, w in waiting.items()})
-        changes: list[Change] = [*edits, standing.save(self.home, self.files)]
+        changes: list[Change] = [*landed.edits, standing.save(self.home, self.files)]
+        unread = (*scope.linked_roots(self.home, self.files), *scope.left_alone, *behind)
         if not nothing_new:
-            unread = (*scope.linked_roots(self.home, self.files), *scope.left_alone, *behind)
             changes.append(self._move(base, target, unread))
-        updated = [path for path in differences(snapshot.tree, live) if path not in blocked]
-        return Pulled(changes, {}, updated, waiting, sorted(blocked), scope.allowlist)
+        elif self.standing.behind.keys() - behind.keys():
+            changes.append(MoveRef("update git's index", self.head, lambda: self.head, False, unread))
+        return Pulled(changes, {}, landed.updated, waiting, sorted(landed.blocked), scope.allowlist)
 
     def _merge_commits(self, base: str | None) -> Merged:
         if faults := faults_in(self.repo, self.their_tree, self.mine, "the remote's"):
             raise RefusedError(
                 "nothing was pulled: the remote holds what a harness may not",
-                "check the URL, or remove these in a plain clone of the remote and push",
+                "check the URL, or mend these in a plain clone of the remote and push",
                 first_few(faults),
             )
-        old = (
-            joining_base(self.repo, self.head, self.theirs)
-            if self.head and not base
-            else self.repo.tree(base)
-        )
-        tree, conflicts = self._merge(old, self.mine, self.their_tree)
+        old = self.repo.tree(base)
+        if self.head and not base:
+            old = joining_base(self.repo, self.head, self.theirs)
+        mine, theirs = (self._untracked_by(side, old) | side for side in (self.mine, self.their_tree))
+        tree, conflicts = self._merge(old, mine, theirs)
         if CONFIG not in conflicts:
-            allowlist = self.repo.allowlist(tree)
-            for path in [
-                path for path in tree if allowlist.why_not(path) and not is_within(path, allowlist.frozen)
-            ]:
+            for path in list(filterfalse(self.repo.allowlist(tree).admits, tree)):
                 del tree[path]
                 conflicts.pop(path, None)
         return Merged(tree, conflicts)
+
+    def _untracked_by(self, side: Tree, base: Tree) -> Tree:
+        """That side did not delete these, and the merged allowlist may still hold them."""
+        gone = base.keys() - side.keys()
+        return {path: base[path] for path in filterfalse(self.repo.allowlist(side).admits, gone)}
+
+    def _land(self, scope: Scope, baseline: Tree, target: Tree, due: set[str]) -> _Landed:
+        if not due:
+            return _Landed([], [], set(), {})
+        live, left_out = take_snapshot(self.repo, self.files, scope, baseline, due)
+        blocked = {path for path in due if is_within(path, left_out)}
+        while True:
+            merged, conflicts = self._merge_live(baseline, live, target, due - blocked)
+            edits, in_the_way = ([], set()) if conflicts else self._edits(scope, live, merged)
+            if not in_the_way:
+                return _Landed(edits, list(differences(live, merged)), blocked, conflicts)
+            # Merged again without them, as a local edit may have followed a rename there.
+            blocked |= (in_the_way & due) - blocked or due
 
     def _merge_live(self, baseline: Tree, live: Tree, target: Tree, landing: set[str]) -> Merged:
         old = {path: entry for path, entry in baseline.items() if path in landing or path in live}
@@ -174,27 +182,27 @@ class Pull:
                 waiting[path] = Waiting(reason, old, new)
         return Scope(before if CONFIG in waiting else allowlist, skipped), waiting
 
-    def _edits(self, scope: Scope, live: Tree, merged: Tree) -> tuple[list[Edit], list[str]]:
-        """The edits, and the paths left out because something that we do not sync is in their way."""
-        home, edits, blocked = self.home.path, [], []
+    def _edits(self, scope: Scope, live: Tree, merged: Tree) -> tuple[list[Edit], set[str]]:
+        """The edits, and the paths that have something in their way that we do not sync."""
+        home, removals, blocked = self.home.path, [], set()
         changed = differences(live, merged)
         for root in dict.fromkeys(scope.allowlist.roots):
             gone = [home / path for path in changed if path not in merged and is_within(path, [root])]
-            edits += self.files.remove_all(gone, keep=home / root)
-        emptied = self.files.after(edits)
+            removals += self.files.remove_all(gone, keep=home / root)
+        emptied = self.files.after(removals)
         self.repo.load(merged.get(path) for path in changed)
+        writes: dict[Path, Edit] = {}
         for path in filter(merged.__contains__, changed):
-            place = home / path
+            place, entry = home / path, merged[path]
             folders = (emptied.kind(parent) for parent in place.parents if home in parent.parents)
             if emptied.kind(place) != ("file" if path in live else None) or {"file", "other"} & set(folders):
-                blocked.append(path)
-            else:
-                edits.append(
-                    emptied.write(
-                        place, self.repo.read(merged[path]), executable=merged[path].mode == EXECUTABLE
-                    )
-                )
-        return edits, blocked
+                blocked.add(path)
+                continue
+            edit = emptied.write(place, self.repo.read(entry), executable=entry.mode == EXECUTABLE)
+            # Through a link, two paths may be one file here.
+            if writes.setdefault(edit.path, edit) != edit:
+                blocked.add(path)
+        return [*removals, *writes.values()], blocked
 
     def _move(self, base: str | None, tree: Tree, unread: tuple[str, ...]) -> MoveRef:
         head, theirs = self.head, self.theirs

@@ -56,23 +56,9 @@ class Snapshot(NamedTuple):
 
 def take_snapshot(repo: Repo, files: Files, scope: Scope, known: Tree, pin: Container[str] = ()) -> Snapshot:
     """Content is held in memory only where it differs from `known` or is pinned for a change to come."""
-    home, tree, left_out = repo.home, {}, {}
-    real_home = files.real(home.path)
-    found: dict[str, str] = {}
-    for root in scope.allowlist.roots:
-        place = files.real(home.path / root)
-        if place.is_relative_to(real_home) and why_denied(str(place.relative_to(real_home))) == CREDENTIALS:
-            left_out[root] = CREDENTIALS
-            continue
-        for path, location, kind in _walk(files, scope, root, str(place), left_out):
-            if reason := scope.allowlist.why_not(path) or _NOT_A_FILE.get(kind):
-                left_out[path] = reason
-            else:
-                found[path] = location
-            if len(found) > MOST_FILES:
-                hint = "move the bulk to ~/.agents/local, which is never tracked"
-                raise RefusedError(f"~/{root} takes the harness past the limit of {MOST_FILES:,} files", hint)
-    for path, location in found.items():
+    tree: Tree = {}
+    left_out: dict[str, str] = {}
+    for path, location in _find(repo.home, files, scope, left_out).items():
         try:
             if files.size(location) > MOST_BYTES:
                 left_out[path] = TOO_LARGE
@@ -85,6 +71,27 @@ def take_snapshot(repo: Repo, files: Files, scope: Scope, known: Tree, pin: Cont
     if tree.keys() - known.keys():
         _leave_out_clashes(tree, known, left_out)
     return Snapshot(tree, left_out)
+
+
+def _find(home: Home, files: Files, scope: Scope, left_out: dict[str, str]) -> dict[str, str]:
+    """Where each file in scope really is. Nothing is read, so too many files are refused quickly."""
+    found, real_home = {}, files.real(home.path)
+    for root in scope.allowlist.roots:
+        place = files.real(home.path / root)
+        if place.is_relative_to(real_home) and why_denied(str(place.relative_to(real_home))) == CREDENTIALS:
+            left_out[root] = CREDENTIALS
+            continue
+        if files.leads_nowhere(home.path / root):
+            left_out[root] = "it is behind a link that leads nowhere"
+        for path, location, kind in _walk(files, scope, root, str(place), left_out):
+            if reason := scope.allowlist.why_not(path) or _NOT_A_FILE.get(kind):
+                left_out[path] = reason
+            else:
+                found[path] = location
+            if len(found) > MOST_FILES:
+                hint = "move the bulk to ~/.agents/local, which is never tracked"
+                raise RefusedError(f"~/{root} takes the harness past the limit of {MOST_FILES:,} files", hint)
+    return found
 
 
 def _walk(
@@ -112,13 +119,14 @@ def _walk(
 def _read(repo: Repo, files: Files, location: str, known: Entry | None, pinned: bool) -> Entry | None:
     if known and not pinned:
         state = files.state(location, remember=False)
-        if isinstance(state, File) and known == (
-            EXECUTABLE if state.mode & 0o100 else PLAIN,
-            blob_id(state.data),
-        ):
+        if isinstance(state, File) and known == (_git_mode(state), blob_id(state.data)):
             return known
     state = files.state(location)
     return repo.hold(state.data, executable=bool(state.mode & 0o100)) if isinstance(state, File) else None
+
+
+def _git_mode(file: File) -> str:
+    return EXECUTABLE if file.mode & 0o100 else PLAIN
 
 
 def _leave_out_clashes(tree: Tree, known: Tree, left_out: dict[str, str]) -> None:

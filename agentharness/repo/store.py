@@ -58,8 +58,8 @@ class Repo:
                 return parse_listing(listing[len(ends) : -len(ends)])
         return parse_listing(self.git.run("ls-tree", "-r", "-z", "--full-tree", commit))
 
-    def allowlist(self, tree: Tree, source: str = f"the repo's {CONFIG}") -> Allowlist:
-        return Allowlist.of(supported(Table.parse(self.read(tree.get(CONFIG)), source)))
+    def allowlist(self, tree: Tree) -> Allowlist:
+        return Allowlist.of(supported(Table.parse(self.read(tree.get(CONFIG)), f"the repo's {CONFIG}")))
 
     def hold(self, data: bytes, *, executable: bool = False) -> Entry:
         """Keep content in memory. It reaches the object store only if a commit names it."""
@@ -88,9 +88,7 @@ class Repo:
                 size = output[at:body].split()[-1]
                 if not size.isdigit():
                     shown = self.home.show(self.path)
-                    hint = (
-                        f"move {shown} aside, then run `agentharness bootstrap --remote URL`; your files stay"
-                    )
+                    hint = "move it aside, then run `agentharness bootstrap --remote URL`; your files stay"
                     raise HarnessError(f"{shown} is damaged: object {name} is missing", hint)
                 yield name, output[body : body + int(size)]
                 at = body + int(size) + 1
@@ -120,9 +118,8 @@ class Repo:
         for path in filter(tree.__contains__, changed):
             mode, blob = tree[path]
             inline = blob in self._unsaved
-            stream.append(
-                b"M %b %b %b\n" % (mode.encode(), b"inline" if inline else blob.encode(), _quoted(path))
-            )
+            source = b"inline" if inline else blob.encode()
+            stream.append(b"M %b %b %b\n" % (mode.encode(), source, _quoted(path)))
             stream += _data(self._contents[blob]) if inline else ()
         stream.append(b"\nget-mark :1\nreset %b\n\ndone\n" % _DRAFT_REF)
         return self.git.run("fast-import", "--quiet", "--done", stdin=b"".join(stream)).decode().strip()

@@ -3,13 +3,16 @@
 import json
 import time
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from agentharness.changes.files import Files
 from agentharness.changes.plan import Edit
 from agentharness.errors import HarnessError
 from agentharness.home import BRANCH, REMOTE_BRANCH, Home
 from agentharness.text import count
+
+if TYPE_CHECKING:
+    from agentharness.repo.tree import Tree
 
 _LONG_SECONDS = 24 * 3600
 
@@ -40,6 +43,13 @@ class Standing(NamedTuple):
     def save(self, home: Home, files: Files) -> Edit:
         return _write(home, files, "standing.json", self._asdict())
 
+    def baseline(self, committed: "Tree") -> "Tree":
+        """What the live files were last in step with."""
+        from agentharness.repo.tree import Entry
+
+        followed = {path: entry for path, entry in committed.items() if path not in self.behind}
+        return followed | {path: Entry(*entry) for path, entry in self.behind.items() if entry}
+
 
 class LastSync(NamedTuple):
     pushed_at: float = 0
@@ -62,23 +72,18 @@ def unpushed_times(home: Home) -> list[int]:
     head, pushed = git.resolve(BRANCH), git.resolve(REMOTE_BRANCH)
     if not head or head == pushed:
         return []
-    return [
-        int(line) for line in git.text("log", "--format=%ct", head, *[f"^{pushed}"] * bool(pushed)).split()
-    ]
+    known = [pushed] if pushed else []
+    return [int(line) for line in git.text("log", "--format=%ct", head, "--not", *known).split()]
 
 
 def sync_warnings(home: Home) -> list[str]:
     files = Files()
     standing, last = Standing.load(home, files), LastSync.load(home, files)
     warnings = []
-    if standing.conflicts:
-        warnings.append(
-            f"Sync is held by {count(len(standing.conflicts), 'conflict')}: `agentharness resolve`"
-        )
-    if standing.waiting:
-        warnings.append(
-            f"Waiting for the user's `agentharness trust`: {count(len(standing.waiting), 'file')}"
-        )
+    if number := len(standing.conflicts):
+        warnings.append(f"Sync is held by {count(number, 'conflict')}: `agentharness resolve`")
+    if number := len(standing.waiting):
+        warnings.append(f"Waiting for the user's `agentharness trust`: {count(number, 'file')}")
     if last.failure and not standing.conflicts:
         warnings.append(f"The last sync failed {age(last.failed_at)} ago: {last.failure}")
     # Nothing can have waited longer than since the last push, which spares most calls to git.

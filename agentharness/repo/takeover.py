@@ -22,12 +22,8 @@ def config_for(tree: Tree, config: bytes, dispatchers: Container[str]) -> bytes:
     for path, entry in tree.items():
         if why_unfit(path) or is_within(path, allowlist.frozen):
             continue
-        if (
-            path in _GIT_FILES
-            or path in dispatchers
-            or why_denied(path)
-            or entry.mode not in (PLAIN, EXECUTABLE)
-        ):
+        is_file = entry.mode in (PLAIN, EXECUTABLE)
+        if path in _GIT_FILES or path in dispatchers or why_denied(path) or not is_file:
             additions["frozen"].append(f"~/{path}")
         elif allowlist.why_not(path):
             additions["track"].append(f"~/{path}")
@@ -43,11 +39,8 @@ def config_for(tree: Tree, config: bytes, dispatchers: Container[str]) -> bytes:
 def with_config(repo: Repo, tip: str, config: bytes, dispatchers: Container[str]) -> str:
     """A commit on top of a hand-made remote's tip that gives it a harness.toml."""
     tree = repo.tree(tip)
-    if not any(path.startswith(f"{HARNESS}/") for path in tree) and not set(tree) <= {
-        "README.md",
-        "LICENSE",
-        *_GIT_FILES,
-    }:
+    is_blank = set(tree) <= {"README.md", "LICENSE", *_GIT_FILES}
+    if not (is_blank or any(path.startswith(f"{HARNESS}/") for path in tree)):
         raise RefusedError(
             f"the remote is not a harness: it has no {HARNESS} folder",
             "check the URL; for a new harness, use an empty repo",
@@ -59,9 +52,9 @@ def with_config(repo: Repo, tip: str, config: bytes, dispatchers: Container[str]
 def history_of_clone(repo: Repo) -> list[str]:
     """If ~/.agents is itself a git clone, copies its history into the repo and gives its tip."""
     clone = repo.home.harness
-    tip = Git(repo.home, cwd=clone).resolve("HEAD") if (clone / ".git").exists() else None
+    # No remote would accept a shallow history.
+    is_whole = (clone / ".git").exists() and not (clone / ".git/shallow").exists()
+    tip = Git(repo.home, cwd=clone).resolve("HEAD") if is_whole else None
     if tip:
-        repo.git.run(
-            "fetch", "-q", "--no-tags", "--no-write-fetch-head", "--update-shallow", str(clone), "HEAD"
-        )
+        repo.git.run("fetch", "-q", "--no-tags", "--no-write-fetch-head", str(clone), "HEAD")
     return [tip] if tip else []

@@ -47,9 +47,8 @@ def fetch(repo: Repo, url: str = "") -> Remote:
         )
     # Read first: another command may push while we listen.
     seen = repo.remote_head if url == repo.remote_url else None
-    listing = _checked(url, repo.git.network("ls-remote", "--symref", "--", url)).output.decode(
-        errors="replace"
-    )
+    answer = _checked(url, repo.git.network("ls-remote", "--symref", "--", url))
+    listing = answer.output.decode(errors="replace")
     tips = {name: tip for tip, name in re.findall(r"(?m)^([0-9a-f]+)\t(refs/heads/.+)$", listing)}
     default = re.findall(r"(?m)^ref: (.+)\tHEAD$", listing)
     branch = next((name for name in (*default, "refs/heads/main", *tips) if name in tips), "refs/heads/main")
@@ -63,17 +62,16 @@ def fetch(repo: Repo, url: str = "") -> Remote:
 def remember_tip(repo: Repo, remote: Remote, *, rewritten: bool = False) -> None:
     """The caller holds the lock."""
     seen = repo.remote_head
-    if (
-        not remote.tip
-        or seen == remote.tip
-        or (seen and not rewritten and repo.git.is_ancestor(remote.tip, seen))
-    ):
+    if not remote.tip or seen == remote.tip:
+        return
+    # Another command has heard later news meanwhile.
+    if seen and not rewritten and repo.git.is_ancestor(remote.tip, seen):
         return
     clear_stale_lock(repo.path / f"{REMOTE_BRANCH}.lock")
     repo.git.run("update-ref", REMOTE_BRANCH, remote.tip)
     if not seen:
-        # So that plain git knows where to push, too.
-        repo.git.run("config", "--replace-all", "remote.origin.fetch", f"+{remote.branch}:{REMOTE_BRANCH}")
+        # So that plain git knows where to push, too. No `+`: its fetch must not hide a rewrite from us.
+        repo.git.run("config", "--replace-all", "remote.origin.fetch", f"{remote.branch}:{REMOTE_BRANCH}")
         repo.git.run("config", "--replace-all", "branch.main.remote", "origin")
         repo.git.run("config", "--replace-all", "branch.main.merge", remote.branch)
 

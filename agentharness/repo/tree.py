@@ -1,6 +1,7 @@
 """A set of files as git sees it: a mode and a blob id for each path."""
 
 import hashlib
+from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -48,13 +49,16 @@ def with_entry(tree: Tree, path: str, entry: Entry | None) -> None:
 
 
 def lost_files(old: Tree, new: Tree) -> list[str]:
-    """The deleted files, if they are most of what there was. A moved file is not lost."""
+    """The deleted files of one folder of the home, if they are most of it. A moved file is not lost."""
     deleted = old.keys() - new.keys()
     if len(deleted) < _FEWEST_FOR_MASS_DELETION:
         return []
     moved = {entry.blob for path, entry in new.items() if path not in old}
-    lost = sorted(path for path in deleted if old[path].blob not in moved)
-    return lost if len(lost) >= _FEWEST_FOR_MASS_DELETION and 2 * len(lost) > len(old) else []
+    for folder, size in Counter(path.partition("/")[0] for path in old).items():
+        lost = [path for path in deleted if path.startswith(f"{folder}/") and old[path].blob not in moved]
+        if len(lost) >= _FEWEST_FOR_MASS_DELETION and 2 * len(lost) > size:
+            return sorted(lost)
+    return []
 
 
 def clashes(paths: Iterable[str]) -> list[list[str]]:

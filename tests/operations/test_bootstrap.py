@@ -63,6 +63,9 @@ def test_a_second_run_brings_back_a_deleted_harness_but_not_a_retired_rule(lapto
     laptop.write(".agents/memory/cat.md", "Her name is Mur.\n")
     laptop.run("commit")
     shutil.rmtree(laptop.home / ".agents")
+    (laptop.home / ".agents").symlink_to("unmounted/agents")
+    assert "mount it" in laptop.run("bootstrap", "--yes", check=False).stderr
+    (laptop.home / ".agents").unlink()
 
     laptop.run("bootstrap", "--yes")
 
@@ -83,7 +86,7 @@ def test_what_the_home_holds_is_kept(machine):
         (machine.home / link).parent.mkdir(exist_ok=True)
         (machine.home / link).symlink_to(target)
 
-    machine.run("bootstrap", "--yes")
+    assert "agentharness adopt" in machine.run("bootstrap", "--yes").stderr
 
     assert all(
         (machine.home / path).is_symlink() for path in (".agents", ".claude/CLAUDE.md", ".codex/AGENTS.md")
@@ -107,9 +110,10 @@ def test_what_the_home_holds_is_kept(machine):
         ([], {".agents/harness.toml": "tools = ["}, 3, "~/.agents/harness.toml is not valid TOML"),
         ([], {".agents/harness.toml": "format = 2"}, 3, "upgrade"),
         ([], {".agents/notes.md": github_token()}, 1, "notes.md:1"),
+        ([], {".agents": "a file"}, 3, "~/.agents: a file is where a folder must go"),
         (["--dry-run"], {}, 0, "Would create ~/.agents/USER.md"),
     ],
-    ids=["tool", "remote", "option", "config", "format", "secret", "dry-run"],
+    ids=["tool", "remote", "option", "config", "format", "secret", "file", "dry-run"],
 )
 def test_a_run_that_fails_or_is_dry_leaves_nothing(machine, arguments, files, status, words):
     for path, text in files.items():
@@ -281,6 +285,17 @@ def test_a_harness_that_is_a_git_clone_keeps_its_history(machine, remote):
     assert ".agents/rules/old.md" in committed(machine) and "rules/old.md" not in committed(machine)
     machine.run("restore", "~/.agents/rules/old.md", "--from", "main~1")
     assert machine.read(".agents/rules/old.md") == "First.\n"
+
+
+def test_a_shallow_clone_leaves_its_history_behind_as_no_remote_would_take_it(machine, remote, tmp_path):
+    source = Clone(remote, tmp_path / "source")
+    for text in ("First.\n", "Second.\n"):
+        source.write("rules/old.md", text)
+        source.git("add", ".")
+        source.git("commit", "-qm", text)
+    machine.execute("git", "clone", "-q", "--depth=1", f"file://{source.home}", ".agents")
+
+    assert "Pushed 1 commit" in machine.run("bootstrap", "--yes", "--remote", remote).stdout
 
 
 def test_a_remote_that_is_some_other_project_is_refused(machine, remote, tmp_path):

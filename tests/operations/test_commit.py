@@ -66,7 +66,8 @@ def test_an_edited_block_stops_the_render_but_not_the_commit(laptop):
 def test_no_git_setting_widens_narrows_or_alters_what_is_stored(laptop):
     laptop.write(
         ".gitconfig",
-        '[core]\nautocrlf = true\n[commit]\ngpgsign = true\n[status]\nshowUntrackedFiles = no\n[filter "x"]\nclean = touch ~/filter-ran\n',
+        '[core]\nautocrlf = true\n[commit]\ngpgsign = true\n'
+        '[status]\nshowUntrackedFiles = no\n[filter "x"]\nclean = touch ~/filter-ran\n',
     )
     laptop.write(".gitignore", "!.ssh/\n!*.md\n")
     laptop.write(".ssh/config", "Host x\n")
@@ -141,7 +142,9 @@ def test_files_arrive_exactly(laptop, desktop):
 def test_a_missing_or_gutted_harness_is_not_committed_unasked(laptop):
     for index in range(30):
         laptop.write(f".agents/memory/{index}.md", f"note {index}")
-    laptop.run("commit")
+        laptop.write(f"notes/{index}.md", f"a tracked folder must not hide the loss {index}")
+    laptop.run("track", "~/notes")
+    laptop.run("commit", "-m", "Not UTF-8: \udce9")
     (laptop.home / ".agents/memory").rename(laptop.home / ".agents/moved")
     laptop.run("commit")
 
@@ -154,6 +157,9 @@ def test_a_missing_or_gutted_harness_is_not_committed_unasked(laptop):
     assert "~/.agents is missing" in laptop.run("commit", "--allow-deletions", check=False).stderr
     laptop.run("restore", "~/.agents")
     assert "Nothing to commit" in laptop.run("commit").stdout
+
+    shutil.rmtree(laptop.home / "notes")
+    assert "agentharness restore ~/notes" in laptop.run("commit", check=False).stderr
 
 
 def test_an_edit_that_keeps_size_and_time_is_seen(laptop):

@@ -69,6 +69,8 @@ def test_restore_finds_the_last_version_by_itself(laptop):
     laptop.run("restore", "memory/a.md")
 
     assert laptop.read(NOTE) == "precious\n"
+    (laptop.home / ".agents/USER.md").unlink()
+    assert "~/.agents/USER.md" in laptop.run("restore", "USER.md").stdout
 
 
 def test_restore_and_undo_work_with_a_broken_config(laptop):

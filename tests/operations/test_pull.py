@@ -108,19 +108,23 @@ def test_an_edit_with_markers_left_is_refused_and_kept(laptop, desktop):
     assert desktop.read(NOTE).startswith("careful")
 
 
-def test_a_choice_lapses_when_the_file_changes_after_it(laptop, desktop):
+def test_a_choice_can_be_changed_and_lapses_when_the_file_changes_after_it(laptop, desktop):
     laptop.write(".agents/memory/b.md", "laptop")
     desktop.write(".agents/memory/b.md", "desktop")
     make_conflict(laptop, desktop)
+    desktop.run("resolve", NOTE, "--mine")
     desktop.run("resolve", NOTE, "--theirs")
     edit(desktop, "desktop", "second thoughts")
 
     desktop.run("resolve", "memory/b.md", "--mine")
 
     assert "second thoughts" in desktop.read(NOTE)
-    assert [row["path"] for row in desktop.run("status", "--json", check=False).json["conflicts"]] == [
-        f"~/{NOTE}"
-    ]
+    (conflict,) = desktop.run("status", "--json", check=False).json["conflicts"]
+    assert conflict["path"] == f"~/{NOTE}"
+
+    edit(desktop, "second thoughts", "laptop")
+    desktop.run("commit")
+    assert "The merge is finished" in desktop.run("resolve").stdout
 
 
 def delete(machine):
@@ -170,6 +174,9 @@ def test_an_edit_follows_a_plain_rename(laptop, desktop):
     (laptop.home / NOTE).rename(laptop.home / ".agents/rules/moved.md")
     laptop.run("sync")
     edit(desktop, "one", "ONE")
+    (in_the_way := desktop.home / ".agents/rules/moved.md").mkdir()
+    assert desktop.run("pull", check=False).status == 1 and desktop.read(NOTE).startswith("ONE")
+    in_the_way.rmdir()
 
     desktop.run("pull")
 
@@ -258,6 +265,7 @@ def test_a_merged_config_that_does_not_parse_is_a_conflict(laptop, desktop):
         (".agents/local/harness.toml", "100644"),
         (".agents/.GIT/config", "100644"),
         (".agents/../.bashrc", "100644"),
+        (".agents/harness.toml", "100644"),
         (".agents/link", "120000"),
         (".agents/module", "160000"),
         (".agents/user.md", "100644"),
@@ -277,7 +285,7 @@ def test_a_tree_that_no_harness_may_hold_is_refused_whole(desktop, remote, tmp_p
 
     result = desktop.run("pull", "--yes", check=False)
 
-    assert result.status in (1, 3) and "\a" not in result.output
+    assert result.status in (1, 3) and "\a" not in result.output and "restore" not in result.stderr
     assert desktop.snapshot() == before and not desktop.exists(".agent-harness.git/hooks/post-commit")
 
 
@@ -324,9 +332,11 @@ def test_a_rewritten_remote_is_explained_and_loses_nothing(laptop, desktop, remo
     clone.git("commit", "-qam", "Rewritten")
     clone.git("push", "-qf")
 
+    desktop.git("fetch", check=False)
     for command in ("pull", "push", "sync"):
         assert "history was rewritten" in desktop.run(command, check=False).stderr
     desktop.run("pull", "--accept-rewrite")
+    desktop.run("undo")
     desktop.run("push")
 
     clone.git("pull", "-q", "--ff-only")

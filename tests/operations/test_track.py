@@ -33,12 +33,17 @@ def test_a_new_place_waits_for_trust_and_yes_on_a_pull_is_no_consent(tracked, la
     assert "Nothing to commit" in desktop.run("sync", check=False).stdout
     shown = desktop.run("trust", check=False)
     assert '+{"theme": "dark"}' in shown.stdout and not desktop.exists(SETTINGS)
+    desktop.run("restore", f"~/{SETTINGS}", check=False)
+    desktop.run("restore", "~/.agents")
+    assert not desktop.exists(SETTINGS) and SETTINGS not in desktop.read(".agents/harness.toml")
 
     desktop.run("trust", "--yes")
 
     assert desktop.read(SETTINGS) == '{"theme": "dark"}\n'
     assert not desktop.exists(".config/x/y/sibling.json")
     assert laptop.git("status", "--porcelain", "-uall").stdout == ""
+    desktop.write(SETTINGS, "{}")
+    assert desktop.git("status", "--porcelain").stdout == f" M {SETTINGS}\n"
 
 
 def test_a_local_file_in_the_way_is_a_conflict(tracked, desktop):
@@ -123,6 +128,43 @@ def test_untracking_never_deletes(shared, laptop, desktop):
     assert laptop.exists(SETTINGS) and "edited meanwhile" in desktop.read(SETTINGS)
 
 
+def test_untracking_never_deletes_while_the_config_waits_for_trust(shared, laptop, desktop):
+    laptop.write("notes.txt", "mine")
+    laptop.run("track", "notes.txt")
+    laptop.run("sync")
+    desktop.run("pull", check=False)
+
+    desktop.run("untrack", f"~/{SETTINGS}")
+
+    assert "Nothing to commit" in desktop.run("commit").stdout
+
+
+def test_untracking_never_deletes_where_the_folder_above_is_tracked(shared, laptop, desktop):
+    laptop.run("untrack", f"~/{SETTINGS}")
+    laptop.run("sync")
+    desktop.run("track", "~/.config/x")
+
+    desktop.run("sync")
+
+    assert "dark" in desktop.read(SETTINGS) and SETTINGS in committed(desktop)
+
+
+def test_a_tracked_link_is_not_deleted_when_it_dangles_nor_written_twice(shared, laptop, desktop):
+    twin = ".agents/settings.json"
+    (desktop.home / SETTINGS).unlink()
+    (desktop.home / SETTINGS).symlink_to(desktop.home / twin)
+    assert "leads nowhere" in desktop.run("commit").stderr and SETTINGS in committed(desktop)
+
+    for machine in (laptop, desktop):
+        machine.write(twin, laptop.read(SETTINGS))
+        machine.run("sync")
+    laptop.write(twin, '{"theme": "red"}')
+    laptop.write(SETTINGS, '{"theme": "blue"}')
+    laptop.run("sync")
+
+    assert f"in the way of\n  ~/{SETTINGS}" in desktop.run("pull", check=False).stderr
+
+
 def test_a_machine_skips_a_path_and_catches_up_later(shared, laptop, desktop):
     desktop.run("untrack", "--here", f"~/{SETTINGS}")
     laptop.write(SETTINGS, '{"theme": "blue"}\n')
@@ -166,6 +208,7 @@ def test_track_refuses_with_the_reason(laptop, path, words):
 def test_a_skipped_file_that_was_deleted_here_comes_back_when_the_skip_ends(shared, desktop):
     desktop.run("untrack", "--here", f"~/{SETTINGS}")
     (desktop.home / SETTINGS).unlink()
+    assert "this machine skips it" in desktop.git("commit", "-am", "All", check=False).stderr
 
     desktop.run("track", f"~/{SETTINGS}")
     desktop.run("sync")
