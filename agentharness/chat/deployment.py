@@ -14,7 +14,7 @@ from agentharness.home import Home
 from agentharness.operations.team.init import require_apart
 from agentharness.operations.team.join import resolve_source
 from agentharness.operations.team.needs import needed_variables
-from agentharness.team.clones import commit_staged, newest
+from agentharness.team.clones import commit_all, newest, start_repo
 from agentharness.team.manifest import AGENT, MANIFEST, team_at
 from agentharness.team.record import load_memberships
 from agentharness.team.scaffold import fill, scaffold
@@ -82,14 +82,12 @@ def plan_deployment(
     ]
 
     def first_commit() -> None:
-        git = Git(home, cwd=root)
-        git.run("init", "-q", "--template=", "--initial-branch=main")
+        git = start_repo(home, root)
         shutil.copytree(source.cwd, root / AGENT, symlinks=True)
         Git(home, cwd=root / AGENT).run("checkout", "-q", "--detach", commit)
         git.run("submodule", "add", "--force", "--", url, AGENT)
         git.run("submodule", "absorbgitdirs")
-        git.run("-c", "core.excludesFile=", "add", "--all")
-        commit_staged(git, "Start the bot's deployment")
+        commit_all(git, "Start the bot's deployment")
 
     needed = {"telegram.chats": chats, "model.name": name, "model.url": PROVIDERS[provider].url}
     missing = " and ".join(f"`{key}`" for key, value in needed.items() if not value)

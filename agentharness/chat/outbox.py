@@ -13,9 +13,12 @@ from typing import Any, NamedTuple
 from telegram import Bot, LinkPreviewOptions
 from telegram.error import BadRequest, NetworkError, RetryAfter, TelegramError
 
+from agentharness.credentials.hiding import Secrets
 from agentharness.guard.scanner import Guard
 
 LIMIT = 4096
+# NUL, and what Telegram takes out of a message.
+LEFT_OUT = re.compile(r"[\0\r\u030a\u0333\u033f\u2028-\u202e]")
 _MOST_PARTS = 10
 _PATIENCE_SECONDS = 3600
 _RATE_LIMITED = "\n\n[Held up by Telegram's rate limit.]"
@@ -31,20 +34,17 @@ class Place(NamedTuple):
 
 
 class Outbox:
-    def __init__(
-        self, bot: Bot, guard: Guard, secrets: Mapping[str, str], log: Callable[[str], None]
-    ) -> None:
+    def __init__(self, bot: Bot, guard: Guard, secrets: Secrets, log: Callable[[str], None]) -> None:
         self._bot = bot
         self._guard = guard
         self._secrets = secrets
-        self._known = re.compile("|".join(map(re.escape, sorted(secrets, key=len, reverse=True))) or "(?!)")
         self._log = log
         self._turns: defaultdict[int, asyncio.Lock] = defaultdict(asyncio.Lock)
 
     def guarded(self, text: str) -> str:
         """The bot's own credentials give way to their names. Any other secret withholds the whole text."""
-        text = self._known.sub(lambda found: f"${{{self._secrets[found[0]]}}}", text)
-        data = text.encode("utf-8", "replace").replace(b"\0", b"")
+        # Before anything is looked for: leaving them out could join the pieces of a secret.
+        data = self._secrets.hide(LEFT_OUT.sub("", text)).encode("utf-8", "replace")
         if findings := self._guard.scan("chat message", data):
             kinds = ", ".join(dict.fromkeys(finding.rule for finding in findings))
             return f"[Withheld by the guard: this text held what looks like a secret ({kinds}).]"

@@ -5,6 +5,7 @@ anything is awaited. So neither a second press nor a restart can run it again.
 """
 
 import asyncio
+import re
 import secrets
 import time
 import unicodedata
@@ -15,7 +16,7 @@ from telegram import InlineKeyboardButton, InlineKeyboardMarkup, MessageEntity, 
 
 from agentharness.chat.decisions import DecisionLog
 from agentharness.chat.doors import tunnels
-from agentharness.chat.outbox import Outbox, Place, units
+from agentharness.chat.outbox import LEFT_OUT, Outbox, Place, units
 from agentharness.chat.sandbox import Job, Sandbox, run_to_end
 from agentharness.chat.settings import Settings
 from agentharness.text import count
@@ -23,6 +24,10 @@ from agentharness.text import count
 _MOST_COMMAND_UNITS = 3000
 _MOST_REASON_CHARACTERS = 300
 _MOST_WAITING = 5
+# Letters, marks and symbols that are drawn as a blank, or not at all.
+_BLANK = re.compile(
+    r"[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2800\u3164\ufe00-\ufe0f\uffa0\ufffc\U000e0100-\U000e01ef]"
+)
 _NOT_WAITING = "This proposal is no longer waiting: it was decided, or has expired."
 
 
@@ -62,7 +67,7 @@ class Proposals:
         command = command.strip(" \n")
         if objection := self._objection(place, command):
             return f"Not shown: {objection}."
-        reason = " ".join("".join(filter(_is_visible, reason)).split())
+        reason = "".join(filter(_is_visible, " ".join(reason.split())))
         reason = self._outbox.guarded(reason)[:_MOST_REASON_CHARACTERS]
         name, seconds = secrets.token_hex(4), self._settings.limits.proposal_seconds
         head = f"Proposal {name}. The agent says: {reason}\n\nThe exact command:\n"
@@ -188,5 +193,7 @@ def duration(seconds: int) -> str:
 
 
 def _is_visible(character: str) -> bool:
-    """Controls, direction marks and odd spaces would let a command read as another."""
-    return character in " \n\t" or unicodedata.category(character)[0] not in "CZ"
+    """Any other would let a command read as another. Telegram turns a tab into a space."""
+    if _BLANK.match(character) or LEFT_OUT.match(character):
+        return False
+    return character in " \n" or unicodedata.category(character)[0] not in "CZ"

@@ -4,15 +4,17 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
-from urllib.parse import unquote, urlsplit
 
 from agentharness.config import Table
-from agentharness.credentials.store import REFERENCE, fill, lookup_references
+from agentharness.credentials.hiding import Secrets
+from agentharness.credentials.store import REFERENCE, fill, is_name, lookup_references
 from agentharness.errors import RefusedError
 from agentharness.home import Home
 
 SETTINGS = "chat.toml"
 _HOST = re.compile(r"([a-z0-9_][a-z0-9_.-]*):(\d{1,5})", re.ASCII)
+# Hiding a shorter value would blank ordinary words.
+_SHORTEST_HIDDEN = 6
 _KEYS = {
     "": ("format", "telegram", "model", "read", "write", "sandbox", "limits"),
     "telegram": ("token", "chats", "approvers", "url"),
@@ -82,8 +84,7 @@ class Settings(NamedTuple):
     write: Access
     paths: tuple[Path, ...]
     limits: Limits
-    # Each value that must not be shown, and the name to show in its place.
-    secrets: dict[str, str]
+    secrets: Secrets
 
 
 def load_settings(home: Home, table: Table) -> Settings:
@@ -121,7 +122,7 @@ def load_settings(home: Home, table: Table) -> Settings:
         access(read, write),
         tuple(map(home.expand, table.table("sandbox").strings("paths"))),
         Limits(**{limit: _seconds(limits, limit) for limit in limits.values}),
-        {part: name for name, value in values.items() for part in _secret_parts(value)},
+        Secrets(values, _SHORTEST_HIDDEN),
     )
 
 
@@ -160,7 +161,7 @@ def _hosts(table: Table) -> list[Address]:
 def _env(table: Table) -> dict[str, str]:
     env = table.table("env")
     for name in env.values:
-        if not (name.isascii() and name.isidentifier()) or "\0" in env.get(name, ""):
+        if not is_name(name) or "\0" in env.get(name, ""):
             raise env.error(name, "cannot be an environment variable")
     return dict(env.values)
 
@@ -177,14 +178,3 @@ def _keep_from_the_agent(read: Table, hidden: list[str], values: Mapping[str, st
                     f"${{{withheld[values[name]]}}}, which is meant for the bot or for writing",
                     "give reading a credential of its own; an approved command gets all of `read.env` anyway",
                 )
-
-
-def _secret_parts(value: str) -> set[str]:
-    """The value, its lines, and its password if it is a URL. Shorter ones would blank ordinary words."""
-    try:
-        password = urlsplit(value).password or ""
-    except ValueError:
-        password = ""
-    return {
-        part for part in (value.strip(), *value.splitlines(), password, unquote(password)) if len(part) >= 6
-    }

@@ -7,7 +7,7 @@ from pathlib import Path
 from agentharness.errors import HarnessError
 from agentharness.git import Git
 from agentharness.home import Home
-from agentharness.team.clones import clone, fetch, is_clone, newest, talk
+from agentharness.team.clones import clone, fetch, is_clone, newest, start_repo, talk
 from agentharness.team.manifest import AGENT, Team, team_at
 
 
@@ -33,9 +33,7 @@ class Workspace:
         if source.resolve("HEAD") != pin:
             log(f"{AGENT}/ is not at the pinned commit. To move the pin there, run `git add {AGENT}`.")
         self._team = team_at(source, pin)
-        (self.path / AGENT).mkdir(parents=True, exist_ok=True)
-        copy = Git(self._home, cwd=self.path / AGENT)
-        copy.run("init", "-q", "--template=")
+        copy = start_repo(self._home, self.path / AGENT)
         copy.run("fetch", "-q", "--", str(submodule), pin)
         copy.run("checkout", "-q", "--detach", pin)
         if copy.run("status", "--porcelain"):

@@ -14,6 +14,8 @@ from agentharness.errors import HarnessError, UsageError
 def chat(ctx: click.Context, root: str, check: bool) -> None:
     """Run a Telegram bot over a team's harness."""
     if ctx.invoked_subcommand:
+        if check or root != ".":
+            raise UsageError("--root and --check are for running the bot", "use `chat init FOLDER`")
         return
     try:
         from agentharness.chat.service import serve

@@ -80,7 +80,8 @@ def join(app: App, url: str | None, into: str | None, name: str | None) -> None:
         _each(app, [member._replace(folder=folder or member.folder) for member in members], _pin)
         return
     address, clone = resolve_source(home, url)
-    if clone and clone.name == AGENT and address != str(clone):
+    # A repo with no remote is the team's source, and the user's own clone only if they stand in it.
+    if clone and clone.name == AGENT and (address != str(clone) or clone == home.expand(".")):
         folder = folder or clone.parent
     with scratch_clone(home, address) as git:
         _pin(app, new_membership(home, git, address, name, folder), git)

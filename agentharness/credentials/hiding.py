@@ -21,7 +21,8 @@ def secret_names(texts: Iterable[str]) -> list[str]:
 
 
 class Secrets:
-    def __init__(self, values: Mapping[str, str]) -> None:
+    def __init__(self, values: Mapping[str, str], shortest: int = _LEAST_IN_CONTENT) -> None:
+        """`hide` leaves a value or a password that has fewer characters than `shortest`."""
         self.values = dict(values)
         forms = {
             form: f"${{{name}}}"
@@ -30,7 +31,12 @@ class Secrets:
             for form in _forms(value)
         }
         self._forms = sorted(forms.items(), key=lambda pair: -len(pair[0]))
-        self._long_forms = [pair for pair in self._forms if len(pair[0]) >= _LEAST_IN_CONTENT]
+        sure = {form for value in values.values() for form in _forms(value, fragments=False)}
+        self._long_forms = [
+            (form, name)
+            for form, name in self._forms
+            if len(form) >= (shortest if form in sure else _LEAST_IN_CONTENT)
+        ]
 
     @classmethod
     def load(cls, home: Home, texts: Iterable[str]) -> "Secrets":
@@ -63,10 +69,10 @@ class Secrets:
         return HarnessError(hidden(error.message), error.hint, map(hidden, error.details))
 
 
-def _forms(value: str) -> set[str]:
+def _forms(value: str, *, fragments: bool = True) -> set[str]:
     """Drivers and servers quote a URL in pieces, escaped or not, and cut a malformed one in odd places."""
     pieces = [value, *value.splitlines(), *_URL_PARAMETER.findall(value)]
     if found := _USER_INFO.search(value):
-        pieces += [found[0].partition(":")[2], *re.split(r"[:@/?#]", found[0])]
+        pieces += [found[0].partition(":")[2], *(re.split(r"[:@/?#]", found[0]) if fragments else ())]
     forms = (form for piece in pieces for form in (piece, unquote(piece), quote(piece, safe="")))
     return set(filter(None, map(str.strip, forms)))

@@ -13,6 +13,7 @@ from agentharness.home import Home
 _FETCHED = "refs/agentharness/newest"
 # A plain `git init --bare` calls its default branch master, whatever is pushed to it.
 _MAIN = "refs/remotes/origin/main"
+_PUBLISHED = (_FETCHED, "refs/remotes/origin/HEAD", _MAIN)
 
 
 def is_clone(folder: Path) -> bool:
@@ -68,8 +69,8 @@ def fetch(git: Git, url: str) -> None:
 
 
 def newest(git: Git) -> str:
-    """The remote's default branch, as of the last fetch or the clone."""
-    if commit := _published(git):
+    """The remote's default branch, as of our last fetch or the clone."""
+    if commit := next(filter(None, map(git.resolve, _PUBLISHED)), None):
         return commit
     raise HarnessError(
         f"{git.setting('remote.origin.url')} has no commit on its default branch",
@@ -78,12 +79,8 @@ def newest(git: Git) -> str:
 
 
 def holds_own_commits(git: Git, pins: Iterable[str]) -> bool:
-    known = filter(None, [*map(git.resolve, pins), _published(git)])
+    known = filter(None, map(git.resolve, [*pins, *_PUBLISHED]))
     return bool(git.run("rev-list", "-1", "HEAD", "--not", *known))
-
-
-def _published(git: Git) -> str | None:
-    return next(filter(None, map(git.resolve, (_FETCHED, "refs/remotes/origin/HEAD", _MAIN))), None)
 
 
 def move_to(git: Git, commit: str) -> None:
@@ -99,8 +96,17 @@ def move_to(git: Git, commit: str) -> None:
         )
 
 
-def commit_staged(git: Git, message: str) -> None:
+def start_repo(home: Home, folder: Path) -> Git:
+    folder.mkdir(parents=True, exist_ok=True)
+    git = Git(home, cwd=folder)
+    git.run("init", "-q", "--template=", "--initial-branch=main")
+    return git
+
+
+def commit_all(git: Git, message: str) -> None:
     """Under a stand-in name if git knows none for the user."""
+    # The user's global ignore file may well name .claude or CLAUDE.md.
+    git.run("-c", "core.excludesFile=", "add", "--all")
     known = git.attempt("-c", "user.useConfigOnly=true", "var", "GIT_COMMITTER_IDENT").status == 0
     stand_in = {"NAME": "agentharness", "EMAIL": "agentharness@localhost"}
     env = {f"GIT_{who}_{key}": stand_in[key] for who in ("AUTHOR", "COMMITTER") for key in stand_in}

@@ -24,6 +24,11 @@ class Membership(NamedTuple):
     def root(self) -> Path:
         return self.folder / AGENT
 
+    @property
+    def is_unpublished(self) -> bool:
+        """The founder's clone is the only copy."""
+        return self.url == str(self.root)
+
 
 def load_memberships(home: Home, files: Files) -> dict[str, Membership]:
     config, found = Config.load(home, files), {}
@@ -58,7 +63,10 @@ def record(home: Home, files: Files, team: Membership) -> list[Edit]:
     if not known:
         return [put(home.config, url=team.url, commit=team.commit, path=path)]
     moved = [put(home.local_config, path=path)] if known.folder != team.folder else []
-    return moved + ([put(home.config, commit=team.commit)] if known.commit != team.commit else [])
+    changed = {
+        key: getattr(team, key) for key in ("url", "commit") if getattr(team, key) != getattr(known, key)
+    }
+    return moved + ([put(home.config, **changed)] if changed else [])
 
 
 def team_warnings(home: Home, files: Files) -> list[str]:

@@ -211,10 +211,12 @@ def test_an_approved_command_sees_no_file_of_the_agents_and_its_credential_stays
     ("command", "objection"),
     [
         ("echo a\u202eb", "U+202E"),
+        ("echo a\tb", "U+0009"),
+        ("echo a \ufe0f#; echo b", "U+FE0F"),
         (f"echo {GITHUB_TOKEN}", "holds a secret"),
         ("echo " + "a" * 3000, "one message"),
     ],
-    ids=["hidden", "secret", "long"],
+    ids=["hidden", "tab", "blank", "secret", "long"],
 )
 def test_a_command_that_cannot_be_shown_exactly_is_not_proposed(bot, command, objection):
     chat = bot.new_chat()

@@ -1,7 +1,14 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from agentharness.chat.outbox import split
+from agentharness.changes.files import Files
+from agentharness.chat.outbox import Outbox, split
+from agentharness.chat.settings import load_settings
+from agentharness.config import Table
+from agentharness.guard.scanner import Guard
+from agentharness.home import Home
+from tests.chat.bot_api import TOKEN
+from tests.guard.examples import made_up
 
 runs = st.tuples(st.sampled_from(["a", "😀", "я ", "\n", " ", "line\n", "\n\n"]), st.integers(1, 1100))
 
@@ -26,3 +33,20 @@ def test_a_flood_is_cut_short_and_says_so():
     *parts, last = split("a" * 50_000)
 
     assert len(parts) == 10 and "9,040 more characters" in last
+
+
+def test_a_credential_is_hidden_in_each_form_and_its_user_name_is_not(machine):
+    password = made_up("«lower 7»")
+    home = Home(machine.env | {"TELEGRAM_BOT_TOKEN": TOKEN, "DB": f"postgres://postgres:{password}@db/shop"})
+    values = {
+        "telegram": {"chats": [1]},
+        "model": {"provider": "openai", "name": "mock"},
+        "write": {"env": {"DB": "${DB}"}},
+    }
+    secrets = load_settings(home, Table(values, "chat.toml")).secrets
+    guarded = Outbox(None, Guard.load(home, Files()), secrets, print).guarded
+
+    assert guarded(f"postgres has {password}") == "postgres has ${DB}"
+    assert guarded(TOKEN.replace(":", "%3A")) == "${TELEGRAM_BOT_TOKEN}"
+    # As in UTF-16 output, and as Telegram would join it.
+    assert guarded("\0".join(password)) == guarded("\r".join(password)) == "${DB}"

@@ -3,7 +3,7 @@ import tomllib
 import pytest
 
 from tests.guard.examples import TOKEN
-from tests.team.acme import git
+from tests.team.acme import git, make_projects, publish
 
 ROOT = "teams/acme/agent"
 
@@ -70,6 +70,7 @@ def test_update_shows_the_change_before_it_moves_the_pin(acme, laptop):
     assert head(laptop) == old
 
 
+@pytest.mark.heavy
 def test_a_remote_whose_default_branch_was_never_pushed_is_read_at_main(acme, laptop):
     git(laptop, acme.url, "symbolic-ref", "HEAD", "refs/heads/master")
     laptop.run("team", "join", acme.url)
@@ -146,3 +147,32 @@ def test_a_wrong_entry_in_team_toml_is_named(machine, entry, complaint):
     machine.write("agent/team.toml", f'name = "acme"\n{entry}\n')
 
     assert complaint in machine.run("render", "--root", "agent", check=False).stderr
+
+
+def test_after_a_plain_git_pull_join_goes_back_to_the_pin(acme, laptop):
+    pinned = acme.head()
+    laptop.run("team", "join", acme.url)
+    laptop.run("team", "update")
+    acme.push("AGENTS.md", "Unreviewed.\n")
+    git(laptop, ROOT, "pull")
+
+    laptop.run("team", "join")
+
+    assert head(laptop) == pinned
+
+
+@pytest.mark.heavy
+def test_the_founder_can_join_before_the_first_push(laptop, tmp_path):
+    make_projects(laptop, tmp_path / "server")
+    laptop.run("team", "init", "acme")
+    laptop.run("team", "join", ".", cwd=laptop.home / "acme/agent")
+    assert not laptop.exists("teams")
+    pin = head(laptop, "acme/agent")
+    git(laptop, "acme/agent", "commit", "--no-verify", "--allow-empty", "-m", "The only copy")
+    laptop.run("team", "update", check=False)
+    assert "stays on your own commits" in laptop.run("team", "join").stderr
+
+    publish(laptop, "acme/agent", url := tmp_path / "server/agent.git")
+    laptop.run("team", "join", ".", cwd=laptop.home / "acme/agent")
+
+    assert recorded(laptop) == {"acme": {"url": str(url), "commit": pin, "path": "~/acme"}}

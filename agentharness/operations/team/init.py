@@ -8,10 +8,9 @@ from agentharness.changes.files import Files
 from agentharness.changes.plan import Action, Plan
 from agentharness.config import Config
 from agentharness.errors import RefusedError, UsageError
-from agentharness.git import Git
 from agentharness.home import Home
 from agentharness.operations.team.render import plan_team_render
-from agentharness.team.clones import commit_staged
+from agentharness.team.clones import commit_all, start_repo
 from agentharness.team.hooks import plan_hooks
 from agentharness.team.manifest import AGENT, MANIFEST, NAME_RULE, Project, is_fit_name
 from agentharness.team.scaffold import scaffold
@@ -61,11 +60,7 @@ def plan_team_init(home: Home, files: Files, folder: Path, name: str, projects: 
     plan += Plan(plan_team_render(home, view, root).changes) + plan_hooks(home, view, root)
 
     def first_commit() -> None:
-        git = Git(home, cwd=root)
-        git.run("init", "-q", "--template=", "--initial-branch=main")
-        # The user's global ignore file may well name .claude or CLAUDE.md.
-        git.run("-c", "core.excludesFile=", "add", "--all")
-        commit_staged(git, "Start the team's harness")
+        commit_all(start_repo(home, root), "Start the team's harness")
 
     done = [
         f"Created {home.show(root)}, with a map of {count(len(listed), 'project')}.",

@@ -41,6 +41,8 @@ def new_membership(home: Home, git: Git, url: str, name: str | None, into: Path 
     for known in recorded.values():
         if repo_identity(known.url) == repo_identity(url):
             return known._replace(folder=into or known.folder)
+        if known.is_unpublished and clones.is_clone_of(known.root, url):
+            return known._replace(url=url)
     commit = clones.newest(git)
     team = team_at(git, commit)
     if not is_fit_name(name := name or team.name):
@@ -118,12 +120,15 @@ def plan_pin(home: Home, files: Files, member: Membership) -> Plan:
     known = load_memberships(home, files).get(member.name)
     shown, short = home.show(member.root), member.commit[:12]
     plan = Plan(record(home, files, member), done=[f"Team {member.name} is pinned at {short}, in {shown}."])
-    if not known and member.url.startswith("/"):
+    if member.is_unpublished:
+        plan.notes.append(f"{shown} has no remote. Once it is pushed, run `agentharness team join .` there.")
+    elif not known and member.url.startswith("/"):
         plan.notes.append(f"Your other machines can join only if they too reach {member.url}.")
     git = Git(home, cwd=member.root)
     if clones.is_clone(member.root):
         head = git.resolve("HEAD")
-        if head and clones.holds_own_commits(git, [member.commit, (known or member).commit]):
+        pins = [member.commit, (known or member).commit]
+        if head and (head != member.commit if member.is_unpublished else clones.holds_own_commits(git, pins)):
             plan.notes.append(f"{shown} stays on your own commits. Merge {short} there, or switch branch.")
         elif head != member.commit:
             move = Action(f"move {shown} to {short}", lambda: clones.move_to(git, member.commit))

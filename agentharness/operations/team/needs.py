@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 
+from agentharness.credentials.store import is_name
 from agentharness.git import Git
 from agentharness.operations.secret_names import declared_secrets
 from agentharness.text import plain
@@ -13,6 +14,6 @@ def needed_variables(git: Git, commit: str) -> dict[str, list[str]]:
     paths = git.text("ls-tree", "-r", "-z", "--name-only", commit, "--", "skills").split("\0")
     for path in (path for path in paths if path.lower().endswith("/skill.md")):
         for name in dict.fromkeys(declared_secrets(plain(git.run("cat-file", "blob", f"{commit}:{path}")))):
-            if name.isascii() and name.isidentifier():
+            if is_name(name):
                 needs[name].append(path.split("/")[-2])
     return dict(sorted(needs.items()))
