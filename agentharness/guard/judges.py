@@ -30,8 +30,7 @@ def _whole(test: Callable[[Candidate, str, bool], object]) -> Callable[[Candidat
 
     def judge(candidate: Candidate) -> Secrets:
         value, quoted = trimmed(candidate.value)
-        # A cloud resource's name ends in `secret:` and a random suffix.
-        if test(candidate, value, quoted) and not re.search(r"\barn:[\w:/-]*$", candidate.before):
+        if test(candidate, value, quoted) and not words("public_address").search(candidate.before):
             yield 0, value
 
     return judge
@@ -41,7 +40,7 @@ def _token(candidate: Candidate) -> Secrets:
     value, after = candidate.value, candidate.after
     in_a_blob = after.startswith(("+", "/")) and re.search(r"[\w+/-]{40}$", candidate.before, re.ASCII)
     is_a_slug = re.fullmatch(r"(?:[a-z]{1,15}-){3}[a-z\d-]*", value) and not re.search(r"[a-z\d]{16}", value)
-    cut_off = len(value) < 40 and after.startswith(("...", "…"))
+    cut_off = len(value) < 40 and after.startswith(("...", "…", "****", "\\*\\*"))
     if is_token(value) and not (in_a_blob or is_a_slug or cut_off):
         yield 0, value.removeprefix("bot")
 

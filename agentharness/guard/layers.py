@@ -44,10 +44,10 @@ class Layer:
 def layers(data: bytes) -> Iterator[Layer]:
     for reading in _readings(data):
         surface = Layer(normal(reading).encode("utf-8", "replace"))
-        unescaped = _unescaped(surface)
-        for layer in (surface, unescaped, _decoded(surface), _decoded(unescaped)):
+        for layer in (surface, _unescaped(surface)):
             if layer.text:
                 yield layer
+                yield _decoded(layer)
 
 
 def normal(text: str) -> str:

@@ -18,7 +18,9 @@ def is_under_a_mention(candidate: Candidate, value: str, quoted: bool) -> bool:
         is_heading = len(mention.split()) < 4 and mention[0] in "#*"
         return is_password(value, Evidence.STATED if is_heading else Evidence.NEARBY) or is_key(value)
     prints_it = bool(re.search(r"\$|printenv|cat |:$", mention))
-    return Kind.SECRET in kinds and is_key(value, hash_like=prints_it)
+    # Reference manuals put an example below each description.
+    announces_it = prints_it or re.search(r"^\s*(?:#|\S*[>%] |[a-z-]+ [a-z-]+ )|[?:]\W*$", mention)
+    return bool(Kind.SECRET in kinds and announces_it) and is_key(value, hash_like=prints_it)
 
 
 def is_login_pair(candidate: Candidate, value: str, quoted: bool) -> bool:

@@ -53,6 +53,7 @@ def without_filler(text: str) -> str:
     return "".join(kept)
 
 
+@lru_cache(maxsize=256)
 def random_count(text: str) -> int:
     return sum(len(piece) for piece in pieces(without_filler(text)) if not is_word(piece))
 

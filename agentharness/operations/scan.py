@@ -52,7 +52,7 @@ def scan_paths(home: Home, files: Files, guard: Guard, paths: Sequence[str]) -> 
                 unread.append(f"{typed}: it is over the limit of {MOST_BYTES >> 20} MB")
             elif isinstance(state := files.state(files.real(place), remember=False), File):
                 found = guard.scan(_name_of(home, place), state.data)
-                shown = guard.masked(typed) if found else typed
+                shown = guard.masked(typed) if any(f.shown_path != f.path for f in found) else typed
                 findings += [finding._replace(path=place, safe_path=shown) for finding in found]
         except OSError as error:
             unread.append(f"{typed}: {error.strerror}")
