@@ -3,10 +3,11 @@
 from pathlib import Path
 
 import click
+from click.core import ParameterSource
 
 from agentharness.changes.files import Files
 from agentharness.cli.app import App, reports
-from agentharness.cli.root import root_option
+from agentharness.cli.root import root_option, team_repo_here
 from agentharness.operations.check import COUNTS, check_notes, summarise
 from agentharness.text import count
 
@@ -24,7 +25,12 @@ from agentharness.text import count
 @reports
 @click.pass_obj
 def check(app: App, porcelain: bool, ignore: tuple[str, ...], root: Path) -> None:
-    """Find broken links and notes in disorder. Exits 1 if there are any."""
+    """Find broken links and notes in disorder. Exits 1 if there are any.
+
+    In a team's repo, it checks that repo.
+    """
+    if click.get_current_context().get_parameter_source("root") is ParameterSource.DEFAULT:
+        root = team_repo_here(app.home) or root
     files = Files()
     findings = check_notes(app.home, files, root, ignore)
     data: dict[str, object] = {"findings": [finding._asdict() for finding in findings]}

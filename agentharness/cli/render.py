@@ -6,6 +6,7 @@ from agentharness.changes.applier import describe
 from agentharness.changes.files import Files
 from agentharness.changes.plan import Plan
 from agentharness.cli.app import App, reports, writes
+from agentharness.cli.root import team_repo_here
 from agentharness.operations.render import plan_render, plan_unrender
 
 _force = click.option(
@@ -27,12 +28,12 @@ def render(app: App, check: bool, root: str | None, force: bool) -> None:
     """
 
     def planner(files: Files) -> Plan:
-        plan, here = Plan(), app.home.expand(root or ".")
-        if in_team := root or (files.kind(here / "team.toml") and files.kind(here / "AGENTS.md")):
+        plan = Plan()
+        if team := app.home.expand(root) if root else team_repo_here(app.home):
             from agentharness.operations.team.render import plan_team_render
 
-            plan = plan_team_render(app.home, files, here, force=force)
-        if not in_team or (not root and files.kind(app.home.harness)):
+            plan = plan_team_render(app.home, files, team, force=force)
+        if not team or (not root and files.kind(app.home.harness)):
             plan += plan_render(app.home, files, force=force)
         return plan if plan.done or plan.problems else plan + Plan(done=["Every tool is up to date."])
 

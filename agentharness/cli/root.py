@@ -1,10 +1,11 @@
-"""The --root option of the commands that work on any folder of notes."""
+"""The folder that a command works on, where that need not be the harness."""
 
 from pathlib import Path
 
 import click
 
 from agentharness.cli.app import Command
+from agentharness.home import Home
 
 
 def root_option(command: Command) -> Command:
@@ -15,3 +16,8 @@ def root_option(command: Command) -> Command:
 
     help = "Any folder of Markdown notes, in place of ~/.agents."
     return click.option("--root", metavar="DIR", callback=folder, help=help)(command)
+
+
+def team_repo_here(home: Home) -> Path | None:
+    here = home.expand(".")
+    return here if (here / "team.toml").exists() and (here / "AGENTS.md").exists() else None

@@ -5,6 +5,7 @@ import click
 from agentharness.allowlist import MOST_BYTES
 from agentharness.changes.files import Files
 from agentharness.cli.app import App, reports
+from agentharness.cli.root import team_repo_here
 from agentharness.errors import HarnessError, UsageError
 from agentharness.guard.scanner import Guard, next_step
 from agentharness.operations.scan import Report, public_guard, scan_harness, scan_history, scan_paths
@@ -20,7 +21,10 @@ from agentharness.text import count, first_few
 @reports
 @click.pass_obj
 def scan(app: App, paths: tuple[str, ...], history: bool, public: bool) -> None:
-    """Look for secrets in what a commit would hold, or in PATHS (- is standard input)."""
+    """Look for secrets in what a commit would hold, or in PATHS (- is standard input).
+
+    In a team's repo, it looks in what that repo tracks.
+    """
     if history and (paths or public):
         raise UsageError(
             "--history looks through the whole repo, for secrets", "leave out the paths and --public"
@@ -33,7 +37,12 @@ def scan(app: App, paths: tuple[str, ...], history: bool, public: bool) -> None:
     if public:
         guard = public_guard(home, files)
     named = [path for path in paths if path != "-"]
-    report = scan_paths(home, files, guard, named) if paths else scan_harness(home, files, guard)
+    if team := not (paths or public) and team_repo_here(home):
+        from agentharness.operations.team.check import scan_team, team_next_step
+
+        report = scan_team(home, files, team)
+    else:
+        report = scan_paths(home, files, guard, named) if paths else scan_harness(home, files, guard)
     if "-" in paths:
         report = _with_standard_input(report, guard)
     findings = report.findings
@@ -42,7 +51,8 @@ def scan(app: App, paths: tuple[str, ...], history: bool, public: bool) -> None:
         {"findings": [f.as_json() for f in findings], "unread": report.unread}, [*map(str, findings)] or clean
     )
     if findings and not app.json:
-        app.note(f"Hint: {'reword those lines before you publish' if public else next_step(findings)}")
+        hint = team_next_step(findings[0]) if team else next_step(findings)
+        app.note(f"Hint: {'reword those lines before you publish' if public else hint}")
     if report.unread and not findings:
         raise HarnessError("not everything could be read", "scan the rest by name", first_few(report.unread))
     app.note(*first_few([f"Not read: {line}" for line in report.unread]))

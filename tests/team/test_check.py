@@ -25,6 +25,10 @@ def test_check_finds_each_kind_of_fault(acme):
     assert ("docs/a.md", 2) in {finding[:2] for finding in found}
     assert result.status == 1 and TOKEN not in result.output
 
+    root = founder.home / "acme/agent"
+    assert "broken-link" in founder.run("check", "--json", cwd=root, check=False).stdout
+    assert "team allow docs/a.md:2" in founder.run("scan", cwd=root, check=False).stderr
+
 
 def test_the_hooks_stop_a_commit_and_a_push_with_a_secret(acme):
     founder, start = acme.founder, acme.head()
@@ -45,6 +49,7 @@ def test_a_false_alarm_is_allowed_for_the_whole_team(acme, machine):
 
     git(machine, ".", "clone", acme.url, "checkout")
     machine.run("team", "check", "HEAD", "--root", "checkout")
+    machine.run("scan", cwd=machine.home / "checkout")
 
 
 @pytest.mark.heavy

@@ -15,6 +15,7 @@ from agentharness.guard.scanner import Guard
 from agentharness.home import Home
 from agentharness.notes.finding import Finding
 from agentharness.operations.check import check_notes
+from agentharness.operations.scan import Report
 from agentharness.operations.team.render import plan_team_render
 from agentharness.repo.outgoing import scan_commits
 from agentharness.repo.store import Repo
@@ -35,8 +36,7 @@ def check_team(
         )
         findings.append(Finding(path, 1, "not-rendered", "it does not follow team.toml", fix))
     git, guard, secrets = Git(home, cwd=root), Guard.load(home, files, root), []
-    git_dir = Path(git.text("rev-parse", "--absolute-git-dir"))
-    for path, mode, data in _tracked(git, git_dir, files):
+    for path, mode, data in _tracked(git, files):
         secrets += guard.scan(path, data)
         if why_denied(path) == CREDENTIALS:
             findings.append(Finding(path, 1, "credential-file", CREDENTIALS, "`git rm --cached` it"))
@@ -46,8 +46,21 @@ def check_team(
     if tips:
         commits = [git.resolve(tip) or _no_commit(tip) for tip in tips]
         known = list(filter(None, map(git.resolve, filter(None, since))))
-        secrets += scan_commits(Git(home, git_dir), guard, commits, known)
+        secrets += scan_commits(Git(home, _git_dir(git)), guard, commits, known)
     return list(dict.fromkeys([*map(_as_finding, secrets), *findings, *check_notes(home, files, root)]))
+
+
+def scan_team(home: Home, files: Files, root: Path) -> Report:
+    guard, tracked = Guard.load(home, files, root), list(_tracked(Git(home, cwd=root), files))
+    findings = dict.fromkeys(found for path, _, data in tracked for found in guard.scan(path, data))
+    return Report(list(findings), len({path for path, _, _ in tracked}))
+
+
+def team_next_step(found: secret.Finding) -> str:
+    return (
+        "name it as an environment variable, and take it out of any commit; "
+        f"if it is no secret, run `agentharness team allow {found.shown_path}:{found.line} --reason TEXT`"
+    )
 
 
 def plan_team_allow(home: Home, files: Files, root: Path, place: str, reason: str) -> Plan:
@@ -59,14 +72,18 @@ def plan_team_allow(home: Home, files: Files, root: Path, place: str, reason: st
     return Plan([edit], done=[f"Allowed {place}. Commit {FILE}, so that the team reviews it."])
 
 
-def _tracked(git: Git, git_dir: Path, files: Files) -> Iterator[tuple[str, str, bytes]]:
+def _git_dir(git: Git) -> Path:
+    return Path(git.text("rev-parse", "--absolute-git-dir"))
+
+
+def _tracked(git: Git, files: Files) -> Iterator[tuple[str, str, bytes]]:
     """Each file as it is staged, and as it is on disk."""
     # `git commit -a` and `git commit PATH` stage in an index of their own.
     env = {name: value for name, value in git.home.env.items() if name == "GIT_INDEX_FILE"}
     listing = os.fsdecode(git.run("ls-files", "--stage", "-z", env=env)).split("\0")[:-1]
     entries = [(path, *about.split()[:2]) for about, path in (line.split("\t", 1) for line in listing)]
     entries = [entry for entry in entries if entry[1] != _SUBMODULE]
-    staged = dict(Repo(git.home, git_dir).objects(list({blob for _, _, blob in entries})))
+    staged = dict(Repo(git.home, _git_dir(git)).objects(list({blob for _, _, blob in entries})))
     for path, mode, blob in entries:
         on_disk = None if mode == _LINK else files.read(git.cwd / path)
         for data in {staged[blob], on_disk or staged[blob]}:
@@ -74,13 +91,8 @@ def _tracked(git: Git, git_dir: Path, files: Files) -> Iterator[tuple[str, str, 
 
 
 def _as_finding(found: secret.Finding) -> Finding:
-    where = f"{found.shown_path}:{found.line}"
-    fix = (
-        "name it as an environment variable, and take it out of any commit; "
-        f"if it is no secret, run `agentharness team allow {where} --reason TEXT`"
-    )
     title = f"{found.title}, in commit {found.commit[:8]}" if found.commit else found.title
-    return Finding(found.shown_path, found.line, found.rule, title, fix)
+    return Finding(found.shown_path, found.line, found.rule, title, team_next_step(found))
 
 
 def _no_commit(name: str) -> str:
