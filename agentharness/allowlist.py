@@ -23,8 +23,8 @@ DENIED = {
         .env .env.* *.env .envrc *.pem *.key *.p12 *.pfx *.jks *.keystore *.kdbx *.ppk *.tfstate
         id_rsa* id_dsa* id_ecdsa* id_ed25519* .netrc .npmrc .pypirc .pgpass .git-credentials
         .credentials.json credentials.json *-credentials.json auth.json mcp-auth.json oauth_creds.json
-        *oauth-tokens*.json google_accounts.json .ssh .gnupg
-        /.claude.json* /.claude/backups /.aws /.azure /.kube /.docker /.password-store /.config/gh
+        *oauth-tokens*.json google_accounts.json .ssh .gnupg .claude.json*
+        /.claude/backups /.aws /.azure /.kube /.docker /.password-store /.config/gh
         /.config/gcloud /.copilot/config.json /.pi/agent/models.json /.hermes/mcp-tokens
         /.openclaw/credentials /.openclaw/openclaw.json
     """,
@@ -34,6 +34,7 @@ DENIED = {
         /{REPO} /{HARNESS}/plugins /{HARNESS}/skills/.system **/.obsidian/workspace*
         /.claude/sessions /.codex/sessions /.hermes/sessions
         /.claude/projects /.claude/plugins /.claude/todos /.claude/shell-snapshots
+        /.claude/file-history /.claude/paste-cache /.claude/session-env /.claude/debug
         /.codex/shell_snapshots /.codex/tmp /.codex/.tmp /.codex/skills/.system /.codex/installation_id
         /.gemini/tmp /.gemini/history /.gemini/projects.json /.gemini/trustedfolders.json
         /.qwen/projects /.qwen/tmp /.pi/agent/sessions /.pi/agent/trust.json /.hermes/logs /.hermes/pairing
@@ -131,8 +132,16 @@ def _why_name_denied(name: str) -> str | None:
 
 
 def _match(text: str, *, anchored: bool) -> str | None:
-    found = _expression(anchored).match(text)
+    found = _clues(anchored).search(text) and _expression(anchored).match(text)
     return list(DENIED)[found.lastindex - 1] if found and found.lastindex else None
+
+
+@cache
+def _clues(anchored: bool) -> re.Pattern[str]:
+    """The longest plain piece of each pattern. Most paths hold none, and then pathspec is never imported."""
+    chosen = [p for patterns in DENIED.values() for p in patterns.split() if ("/" in p) == anchored]
+    pieces = (pattern.strip("/").replace("**/", "").split("*") for pattern in chosen)
+    return re.compile("|".join(re.escape(max(plain, key=len)) for plain in pieces))
 
 
 @cache

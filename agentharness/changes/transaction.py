@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from agentharness.changes import branch
-from agentharness.changes.files import NEW_FOLDER, Files
+from agentharness.changes.files import NEW_FOLDER, UMASK, Files
 from agentharness.changes.plan import Action, Change, Edit, File, Folder, Link, MoveRef, State, Undoes
 from agentharness.changes.record import (
     PENDING,
@@ -114,7 +114,8 @@ def _one_for_each_path(edits: list[Edit]) -> list[Edit]:
             edit = edit._replace(before=earlier.before)
         merged[edit.path] = edit
     disk = Files()
-    for parent in {parent for edit in merged.values() if edit.after for parent in edit.path.parents}:
+    folders = {edit.path.parent for edit in merged.values() if edit.after}
+    for parent in folders.union(*((top, *top.parents) for top in {folder.parent for folder in folders})):
         if known := merged.get(parent):
             kept = [state for state in (known.after, known.before) if isinstance(state, Folder)]
             merged[parent] = known._replace(after=(*kept, NEW_FOLDER)[0])
@@ -154,7 +155,7 @@ def _take_step(home: Home, record: Record, index: int, after: State) -> None:
     part, whole, _ = _beside(record, index)
     try:
         if isinstance(after, Folder):
-            os.mkdir(step.path, after.mode)
+            _make_folder(step.path, after.mode)
         elif step.before == "folder":
             _remove_if_empty(step.path)
         elif after is None:
@@ -207,7 +208,7 @@ def _revert_step(home: Home, record: Record, index: int) -> None:
         _remove_if_empty(step.path)
     elif step.before == "folder":
         with suppress(FileExistsError):
-            os.mkdir(step.path, step.folder_mode)
+            _make_folder(step.path, step.folder_mode)
     elif step.before is None:
         if not os.path.lexists(whole) and mark_on_disk(step.path) == step.after:
             os.rename(step.path, whole)
@@ -235,6 +236,12 @@ def _bring_back(kept: str, part: str, whole: str) -> None:
         shutil.copy2(kept, part, follow_symlinks=False)
         os.rename(part, whole)
         os.unlink(kept)
+
+
+def _make_folder(folder: str, mode: int) -> None:
+    os.mkdir(folder, mode)
+    if mode & (UMASK | 0o7000):
+        os.chmod(folder, mode)
 
 
 def _remove_if_empty(folder: str) -> None:

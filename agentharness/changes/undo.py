@@ -18,25 +18,30 @@ def plan_undo(home: Home, files: Files) -> Plan:
     changes: list[Change] = [Undoes(f"undo `{record.label}`", record.started)]
     if record.ref:
         changes.append(_move_back(home, record.label, record.ref))
-    originals: dict[str, State] = {}
-    for index, step in reversed(list(enumerate(record.steps))):
-        was_folder = step.before == "folder"
-        originals[step.path] = Folder(step.folder_mode) if was_folder else state_on_disk(record.kept(index))
-    ours = bookkeeping_prefixes(home)
-    edited = []
+    originals, edited = _originals(record), []
+    # These describe the files that go back, so they go back too, whatever has happened to them since.
+    records = (f"{files.real(home.repo)}/", f"{home.state}/ledger.json")
     for path, left in {step.path: step.after for step in record.steps}.items():
         # Below a link that the operation made, the path names some other file.
         now = files.state(path) if files.real(Path(path).parent) == Path(path).parent else None
-        untouched = (left, left or "folder", mark(originals[path]))
-        if mark(now) in untouched or path.startswith(ours):
+        if mark(now) in (left, left or "folder", mark(originals[path])) or path.startswith(records):
             changes.append(Edit(Path(path), now, originals[path]))
-        else:
+        # A state file that has moved on, such as the stored secrets, stays as it is.
+        elif not path.startswith(bookkeeping_prefixes(home)):
             edited.append(home.show(path))
     if edited:
         message = f"undoing `{record.label}` would lose a later edit to"
         raise RefusedError(message, _USE_RESTORE, first_few(edited))
     notes = [f"Left as it is: {action}" for action in record.actions]
     return Plan(changes, done=[f"Undid `{record.label}`."], notes=notes)
+
+
+def _originals(record: Record) -> dict[str, State]:
+    """What was at each path before its first step."""
+    return {
+        step.path: Folder(step.folder_mode) if step.before == "folder" else state_on_disk(record.kept(index))
+        for index, step in reversed(list(enumerate(record.steps)))
+    }
 
 
 def _last_operation(home: Home) -> Record:

@@ -39,6 +39,15 @@ class WaitingError(RefusedError):
         )
 
 
+class BlockedError(RefusedError):
+    def __init__(self, paths: list[str]) -> None:
+        super().__init__(
+            "conflict: something that is not synced, such as a link or an unreadable file, is in the way of",
+            "move it aside and pull again, or skip the path here with `agentharness untrack --here PATH`",
+            first_few([f"~/{path}" for path in paths]),
+        )
+
+
 def start_pull(
     repo: Repo,
     files: Files,
@@ -67,13 +76,7 @@ def plan_landing(repo: Repo, files: Files, pulled: Pulled) -> Plan:
     if pulled.waiting:
         plan.problems.append(WaitingError({path: item.reason for path, item in pulled.waiting.items()}))
     if pulled.blocked:
-        plan.problems.append(
-            RefusedError(
-                "conflict: something that is not synced, such as a link, is in the way of",
-                "move it aside and pull again, or skip the path here with `agentharness untrack --here PATH`",
-                first_few([f"~/{path}" for path in pulled.blocked]),
-            )
-        )
+        plan.problems.append(BlockedError(pulled.blocked))
     files = files.after(plan.changes)
     plan += Plan(plan_upkeep(home, files, pulled.allowlist))
     # A template that is broken here must not keep out the pull that may mend it.

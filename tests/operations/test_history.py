@@ -55,9 +55,11 @@ def test_restore_keeps_the_present_version_and_every_other_file(laptop):
     result = laptop.run("restore", "~/.agents/memory", "--from", "HEAD~1")
 
     assert (laptop.read(NOTE), laptop.read(".agents/memory/later.md")) == ("first\n", "later")
-    assert laptop.read(result.stdout.rpartition("~/")[2].strip()) == "uncommitted\n"
+    kept = result.stdout.rpartition("~/")[2].strip()
+    assert laptop.read(kept) == "uncommitted\n"
+    laptop.write(kept, "a file in the state folder that has moved on\n")
     laptop.run("undo")
-    assert laptop.read(NOTE) == "uncommitted\n"
+    assert (laptop.read(NOTE), "moved on" in laptop.read(kept)) == ("uncommitted\n", True)
 
 
 def test_restore_finds_the_last_version_by_itself(laptop):

@@ -292,8 +292,10 @@ def test_a_tree_that_no_harness_may_hold_is_refused_whole(desktop, remote, tmp_p
 def test_a_dry_pull_changes_nothing_and_undo_takes_a_real_one_back(laptop, desktop):
     edit(laptop, "one", "ONE")
     laptop.write(".agents/memory/deep/new.md", "new")
+    shutil.rmtree(laptop.home / ".agents/skills/llm-wiki")
     laptop.run("sync")
     edit(desktop, "five", "FIVE")
+    (shared_folder := desktop.home / ".agents/skills/llm-wiki").chmod(0o775)
     before = desktop.snapshot()
 
     assert f"Would update ~/{NOTE}" in desktop.run("pull", "--dry-run").stdout
@@ -302,6 +304,7 @@ def test_a_dry_pull_changes_nothing_and_undo_takes_a_real_one_back(laptop, deskt
     desktop.run("undo")
 
     assert desktop.snapshot() == before and not desktop.exists(".agents/memory")
+    assert shared_folder.stat().st_mode & 0o777 == 0o775
     desktop.run("sync")
     assert desktop.read(NOTE) == "ONE\ntwo\nthree\nfour\nFIVE\n"
 

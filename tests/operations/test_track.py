@@ -183,6 +183,7 @@ def test_a_machine_skips_a_path_and_catches_up_later(shared, laptop, desktop):
     [
         ("~/.claude/.credentials.json", "credentials"),
         ("~/.claude.json", "credentials"),
+        ("~/.claude-work/.claude.json", "credentials"),
         ("~/.ssh/config", "credentials"),
         ("~/innocent", "credentials"),
         ("~/.claude/projects/a/b.jsonl", "state"),
