@@ -17,7 +17,17 @@ def mcp() -> None:
     """Add, remove or list MCP servers."""
 
 
-@mcp.command()
+class _CommandAfterDashes(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """Without `--`, the -y of `npx -y` would be taken for ours, and vanish."""
+        has_dashes = "--" in args
+        rest = super().parse_args(ctx, args)
+        if len(ctx.params.get("words") or ()) > 1 and not (has_dashes or ctx.resilient_parsing):
+            ctx.fail("Put `--` before the server's command.")
+        return rest
+
+
+@mcp.command(cls=_CommandAfterDashes)
 @click.argument("name")
 @click.argument("words", metavar="[URL | -- COMMAND...]", nargs=-1)
 @click.option("--url", help="The address of a remote server.")

@@ -58,6 +58,8 @@ def eject(app: App, force: bool) -> None:
         # The timer would render it all again.
         if (timer := plan_timer(app.home, files, "off")).changes:
             plan += timer
+        if not plan.done:
+            return plan + Plan(done=["Nothing rendered is on record."] * (not plan.problems))
         return plan + Plan(done=["The harness stays in ~/.agents; `agentharness render` brings it all back."])
 
     app.carry_out(planner)

@@ -41,6 +41,8 @@ class Server(NamedTuple):
         command, url = table.get("command", ""), table.get("url", "")
         if bool(command) == bool(url):
             raise table.error("command", "or `url` must be given, and only one of them")
+        if url and not url.lower().startswith(("http://", "https://", "${")):
+            raise table.error("url", "must start with https:// or http://")
         transport = table.get("transport", "stdio" if command else "http")
         if transport not in (("stdio",) if command else ("http", "sse")):
             raise table.error("transport", "must be stdio for a command, and http or sse for a URL")

@@ -128,6 +128,8 @@ _APIS = {
 
 
 class _Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+
     def log_message(self, *_):
         pass
 
@@ -158,8 +160,8 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_response(status)
         self.send_header("Content-Type", kind)
         self.send_header("Content-Length", str(len(data)))
-        # Unless told, some clients send their next request down the socket that is being closed.
-        self.send_header("Connection", "close")
+        # Droid sends its next MCP request down the same socket, even while that is being closed.
+        self.send_header("Connection", "keep-alive" if self.path.startswith("/mcp/") else "close")
         self.end_headers()
         self.wfile.write(data)
 

@@ -52,6 +52,8 @@ def test_a_token_on_the_command_line_is_refused(home):
     "words",
     [
         ["a"],
+        ["a", "npx", "-y", "server"],
+        ["a", "--url", "example.com"],
         ["a;b", "--", "c"],
         ["a", "--url", "https://example.com", "--", "c"],
         ["a", "--tool", "nosuch", "--", "c"],
