@@ -132,16 +132,18 @@ def test_an_import_of_the_harness_is_not_taken_twice(laptop):
     assert laptop.read(CLAUDE).count("I am Ada") == 1
 
 
-def test_a_secret_in_the_text_stays_with_its_tool_on_this_machine(laptop):
+def test_a_paragraph_with_a_secret_is_kept_on_this_machine_and_sent_to_no_model(laptop):
     laptop.append(CLAUDE, f"Be brief.\n\n## GitHub\n\nLog in with {TOKEN}\n")
 
     outcome = adopt_and_check(laptop)
 
     assert "~/.agents/local/rules/" in outcome.stderr
     assert TOKEN not in outcome.output
-    assert f"## GitHub\n\nLog in with {TOKEN}" in laptop.read(CLAUDE)
+    assert "left out of the dispatchers" in outcome.stderr
+    (private,) = (laptop.home / ".agents/local/rules").iterdir()
+    assert private.read_text().endswith(f"## GitHub\n\nLog in with {TOKEN}\n")
     assert "Be brief" in laptop.read(CODEX)
-    assert TOKEN not in laptop.read(CODEX) + laptop.git("log", "-p").stdout
+    assert TOKEN not in laptop.read(CLAUDE) + laptop.read(CODEX) + laptop.git("log", "-p").stdout
 
 
 def test_dispatchers_that_are_one_file(machine):

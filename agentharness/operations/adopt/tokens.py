@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 from agentharness.credentials import store
 from agentharness.errors import HarnessError
 from agentharness.guard.scanner import Guard
-from agentharness.harness.servers import REFERENCE
 from agentharness.home import Home
 from agentharness.operations.adopt.move import StaysError, names_for
 
@@ -118,7 +117,7 @@ def _tokens(guard: Guard, server: str, table: dict[str, Any], known: dict[str, A
             ):
                 continue
             # A tool may have put the value in place of our reference.
-            earlier = re.search(REFERENCE, str(known.get(section, {}).get(key, "")))
+            earlier = store.REFERENCE.search(str(known.get(section, {}).get(key, "")))
             # The environment comes first, so a name that projects set, such as DATABASE_URL, will not do.
             telling = (
                 is_named
