@@ -55,11 +55,7 @@ class Reconciler:
         self.keep_copy(output, f"Replaced your edit to {what}")
 
     def keep_copy(self, output: Output, reason: str) -> None:
-        """Unlike the undo history, these copies are never pruned."""
-        data = self.files.read(self.absolute(output.path)) or b""
-        copy = self.home.state / "kept" / digest(data) / Path(output.path).name
-        self.plan += Plan([self.files.write(copy, data, mode=0o600)])
-        self.plan.notes.append(f"{reason}. The file as it was is kept at {self.home.show(copy)}")
+        self.plan += plan_copy(self.home, self.files, Path(self.absolute(output.path)), reason)
 
     def in_the_way(self, output: Output, what: str) -> None:
         text = f"{what} is its own and differs from the harness, so it is left as it is"
@@ -93,3 +89,11 @@ class Reconciler:
             if not kind or folder in gone:
                 self.made -= {entry for entry in self.made if entry[0] == shown}
         self.files = self.files.after(self.plan.changes)
+
+
+def plan_copy(home: Home, files: Files, path: Path, reason: str) -> Plan:
+    """Unlike the undo history, these copies are never pruned."""
+    data = files.read(path) or b""
+    copy = home.state / "kept" / digest(data) / path.name
+    note = f"{reason}. The file as it was is kept at {home.show(copy)}"
+    return Plan([files.write(copy, data, mode=0o600)], notes=[note])

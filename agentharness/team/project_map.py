@@ -13,6 +13,7 @@ from agentharness.text import decode, encode_like
 
 _BEGIN = f"<!-- map: rendered from {MANIFEST}, sum {{}} -->"
 _END = "<!-- map: end -->"
+_MARKER = re.compile(r"<!-- map: (rendered|end)")
 _BLOCK = re.compile(r"<!-- map: rendered from \S+ sum (\w*) -->(.*?)<!-- map: end -->", re.DOTALL)
 
 
@@ -21,20 +22,27 @@ def mapped_paths(files: Files, path: Path) -> list[str]:
     return re.findall(r"(?m)^[-*] +`(\.\./[^`]+)`", block[2]) if block else []
 
 
-def write_map(home: Home, files: Files, path: Path, team: Team, force: bool) -> Edit:
+def is_edited(files: Files, path: Path) -> bool:
+    block = _BLOCK.search(files.text(path) or "")
+    return bool(block and _sum(block[2]) != block[1])
+
+
+def write_map(home: Home, files: Files, path: Path, team: Team) -> Edit:
     original = files.read(path) or b""
     text = decode(original)
+    # With a marker gone, the team's rules could be taken for part of the map.
+    found = _BLOCK.search(text)
+    if _MARKER.findall(text) != (["rendered", "end"] if found else []):
+        raise RefusedError(
+            f"{home.show(path)} should have one `map: rendered` line, then one `map: end` line",
+            "put the missing line back, or delete the markers and what is between them",
+        )
     wanted = "".join(f"- `../{p.name}`{': ' if p.role else ''}{_inert(p.role)}\n" for p in team.projects)
     block = f"{_BEGIN.format(_sum(wanted))}\n\n{wanted}\n{_END}"
     newline = "\r\n" if "\r\n" in text else "\n"
-    if not (found := _BLOCK.search(text)):
+    if not found:
         text += f"\n{block}\n".replace("\n", newline)
     elif found[2].split() != wanted.split():
-        if _sum(found[2]) != found[1] and not force:
-            raise RefusedError(
-                f"the map in {home.show(path)} was edited, and no longer follows {MANIFEST}",
-                f"make the same change in {MANIFEST}, then run `agentharness render --force` in that folder",
-            )
         text = text[: found.start()] + block.replace("\n", newline) + text[found.end() :]
     return files.write(path, encode_like(text, original))
 

@@ -37,6 +37,7 @@ def try_to_start(machine, settings, **env):
 def test_init_pins_the_team_as_a_submodule(acme, machine):
     options = ["--team", acme.url, "--chat", "-1005", "--approver", "7", "--model", "openai/some/model"]
     machine.run("chat", "init", *options, "--dry-run")
+    assert machine.run("chat", "--root", "other", "init", *options, check=False).status == 2
     assert machine.snapshot() == {}
 
     machine.run("chat", "init", *options)

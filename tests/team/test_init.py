@@ -147,3 +147,17 @@ def test_an_edit_to_the_map_stops_render_until_team_toml_says_the_same(machine):
     assert "invoices" in machine.read("acme/agent/AGENTS.md")
     reword("team.toml")
     machine.run("render", "--check", "--root", "acme/agent")
+
+
+def test_a_forced_render_loses_no_rule_and_keeps_a_copy_of_an_edited_map(machine):
+    machine.write("agent/team.toml", 'name = "acme"\n[projects.api]\nrole = "Orders"\n')
+    machine.run("render", "--root", "agent")
+    whole = machine.read("agent/AGENTS.md") + "Our rule.\n"
+
+    machine.write("agent/AGENTS.md", damaged := whole.replace("<!-- map: end -->", ""))
+    assert "one `map: end` line" in machine.run("render", "--root", "agent", "--force", check=False).stderr
+    assert machine.read("agent/AGENTS.md") == damaged
+
+    machine.write("agent/AGENTS.md", edited := whole.replace("Orders", "My words"))
+    copy = machine.run("render", "--root", "agent", "--force").stderr.split("kept at ~/")[1].strip()
+    assert machine.read("agent/AGENTS.md") == whole and machine.read(copy) == edited

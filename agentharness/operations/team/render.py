@@ -4,23 +4,31 @@ from pathlib import Path
 
 from agentharness.changes.files import Files
 from agentharness.changes.plan import Plan
-from agentharness.errors import HarnessError
+from agentharness.errors import HarnessError, RefusedError
 from agentharness.home import Home
 from agentharness.render.configs.config_file import ConfigFile
 from agentharness.render.configs.values import MISSING, Key
-from agentharness.team.manifest import load_team
-from agentharness.team.project_map import mapped_paths, write_map
+from agentharness.render.reconciler import plan_copy
+from agentharness.team.manifest import MANIFEST, load_team
+from agentharness.team.project_map import is_edited, mapped_paths, write_map
 
 _SKILL_LINKS = (".agents/skills", ".claude/skills")
 
 
 def plan_team_render(home: Home, files: Files, root: Path, *, force: bool = False) -> Plan:
-    team = load_team(home, files, root)
+    team, page = load_team(home, files, root), root / "AGENTS.md"
     paths = [f"../{project.name}" for project in team.projects]
     # The map as it stands is the record of which entries are ours to remove.
-    gone = [path for path in mapped_paths(files, root / "AGENTS.md") if path not in paths]
+    gone = [path for path in mapped_paths(files, page) if path not in paths]
     try:
-        edits = [write_map(home, files, root / "AGENTS.md", team, force)]
+        edits, copy = [write_map(home, files, page, team)], Plan()
+        if edits[0].before != edits[0].after and is_edited(files, page):
+            if not force:
+                raise RefusedError(
+                    f"the map in {home.show(page)} was edited, and no longer follows {MANIFEST}",
+                    f"make the same change in {MANIFEST}, then run `agentharness render --force` there",
+                )
+            copy = plan_copy(home, files, page, "Replaced your edit to the map")
         for name, key, grant in _GRANTS:
             config = ConfigFile(files.read(root / name), home.show(root / name))
             if not (config.can_hold(key) and grant(config, key, paths, gone)):
@@ -33,7 +41,7 @@ def plan_team_render(home: Home, files: Files, root: Path, *, force: bool = Fals
         return Plan(problems=[error])
     missing = [name for name in _SKILL_LINKS if not files.kind(root / name, follow=False)]
     plan = Plan([*edits, *(files.link(root / name, "../skills") for name in missing)])
-    return plan + Plan(done=[f"Wrote {home.show(edit.path)}" for edit in plan.edits])
+    return copy + plan + Plan(done=[f"Wrote {home.show(edit.path)}" for edit in plan.edits])
 
 
 def _list_folders(config: ConfigFile, key: Key, paths: list[str], gone: list[str]) -> bool:
