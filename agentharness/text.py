@@ -1,6 +1,7 @@
 """Text as people really save it, and as we show it."""
 
 import codecs
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 
@@ -14,6 +15,7 @@ _MARKS = {
 }
 _LEGACY_ENCODINGS = ["cp1252", "cp1251", "koi8_r", "cp866", "gb18030", "big5", "cp932"]
 _SAMPLE_BYTES = 4096
+_SECONDS = {"d": 86400, "h": 3600, "m": 60, "s": 1}
 
 
 def encoding_of(data: bytes) -> tuple[bytes, str]:
@@ -71,6 +73,17 @@ def is_binary(data: bytes) -> bool:
 
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def seconds_in(duration: str) -> int:
+    """Of a text such as `15m` or `2 hours`; 0 if it is no duration."""
+    pattern = r"(\d{1,7}) ?([smhd]|(?:sec|second|min|minute|hr|hour|day)s?)"
+    found = re.fullmatch(pattern, duration.strip().lower())
+    return int(found[1]) * _SECONDS[found[2][0]] if found else 0
+
+
+def as_duration(seconds: int) -> str:
+    return next(f"{seconds // size}{unit}" for unit, size in _SECONDS.items() if seconds % size == 0)
 
 
 def first_few(items: Sequence[str], most: int = 10) -> list[str]:

@@ -50,6 +50,13 @@ class Action(NamedTuple):
     description: str
     run: Callable[[], object]
     after_files: bool = False
+    # False if it only follows or names edits, so that undo leaves nothing of it.
+    lasting: bool = True
+
+    @classmethod
+    def naming(cls, description: str) -> "Action":
+        """Tells a dry run of what it would not show otherwise, such as an edit to our own records."""
+        return cls(description, lambda: None, lasting=False)
 
 
 class Undoes(NamedTuple):

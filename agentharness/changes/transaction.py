@@ -54,7 +54,8 @@ def apply(home: Home, changes: Sequence[Change], label: str) -> None:
     folder = history_folder(home) / PENDING
     folder.mkdir(mode=0o700, parents=True)
     steps = [Step(str(e.path), mark(e.before), mark(e.after), _folder_mode(e)) for e in edits]
-    record = Record(folder, time.time_ns(), label, steps, ref, [a.description for a in actions], undoes)
+    lasting = [action.description for action in actions if action.lasting]
+    record = Record(folder, time.time_ns(), label, steps, ref, lasting, undoes)
     try:
         record.save(home)
         with open(folder / "progress", "wb", buffering=0) as progress:

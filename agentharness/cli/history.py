@@ -56,4 +56,6 @@ def undo(app: App) -> None:
 
     Run it again to go further back. It refuses if that would lose a later edit.
     """
-    app.carry_out(lambda files: plan_undo(app.home, files))
+    from agentharness.operations.timer import follow_timer
+
+    app.carry_out(lambda files: follow_timer(app.home, files, plan_undo(app.home, files)))

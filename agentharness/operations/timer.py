@@ -8,18 +8,23 @@ import shlex
 import shutil
 import subprocess
 import sys
+import time
 from functools import partial
 
 from agentharness.changes.files import Files
-from agentharness.changes.plan import Action, Change, Plan
+from agentharness.changes.plan import Action, Plan
 from agentharness.errors import HarnessError, UsageError
 from agentharness.home import LAUNCHER, Home
+from agentharness.text import as_duration, seconds_in
 
 NAME = "agentharness-sync"
-_UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
-_INTERVAL = re.compile(r"(\d{1,7}) ?(s|sec|second|m|min|minute|h|hr|hour|d|day)s?(?<!ms)")
+# Not XDG_CONFIG_HOME: systemd starts before the shell that sets it.
+_UNITS = ".config/systemd/user"
+_AGENT = f"Library/LaunchAgents/{NAME}.plist"
 _SHORTEST, _LONGEST = 60, 7 * 86400
 _ANSWER_SECONDS = 30
+# For some seconds after `bootout` has returned, `launchctl bootstrap` ends with this status.
+_STILL_UNLOADING = 5
 
 _HEADER = (
     "# Written by `agentharness sync --every`. Put your own settings in a drop-in: systemctl --user edit"
@@ -55,30 +60,29 @@ def plan_timer(home: Home, files: Files, every: str) -> Plan:
     return (_plan_launchd if sys.platform == "darwin" else _plan_systemd)(home, files, seconds)
 
 
+def follow_timer(home: Home, files: Files, plan: Plan) -> Plan:
+    """Adds what makes the running timer follow its file, if the plan, such as an undo, changes that."""
+    path = files.real(home.path / (_AGENT if sys.platform == "darwin" else f"{_UNITS}/{NAME}.timer"))
+    edits = [edit for edit in plan.edits if edit.path == path]
+    return plan + Plan(_switch(home, files, on=bool(edits[-1].after)) if edits else [])
+
+
 def _plan_systemd(home: Home, files: Files, seconds: int | None) -> Plan:
-    # Not XDG_CONFIG_HOME: systemd starts before the shell that sets it.
-    folder = home.path / ".config/systemd/user"
+    folder = home.path / _UNITS
     service, timer = folder / f"{NAME}.service", folder / f"{NAME}.timer"
     enabled = folder / "timers.target.wants" / timer.name
-    runtime = home.env.get("XDG_RUNTIME_DIR")
-    running = bool(runtime and files.kind(f"{runtime}/systemd/private"))
-    systemctl = partial(_call, home, "systemctl", "--user")
-    reload = Action("reload systemd's user units", partial(systemctl, "daemon-reload"), after_files=True)
     if seconds is None:
-        removal = Plan(files.remove(path) for path in (enabled, timer, service))
-        stop = Action("stop the timer", partial(systemctl, "stop", timer.name, check=False))
-        return _turned_off(removal, [stop, reload] if running else [])
+        return _turned_off(home, files, Plan(files.remove(path) for path in (enabled, timer, service)))
     values = {"header": _HEADER, "name": NAME, "launcher": LAUNCHER, "seconds": seconds}
     path = re.sub(r'["\\]', r"\\\g<0>", _search_path(home)).replace("%", "%%")
-    units = Plan(
-        [
-            files.write(service, _SERVICE.format(**values, path=path)),
-            files.write(timer, _TIMER.format(**values, every=_short(seconds))),
-            files.link(enabled, f"../{timer.name}"),
-        ]
-    )
-    if not running:
-        return units + Plan(
+    units = [
+        files.write(service, _SERVICE.format(**values, path=path)),
+        files.write(timer, _TIMER.format(**values, every=as_duration(seconds))),
+        files.link(enabled, f"../{timer.name}"),
+    ]
+    if not (start := _switch(home, files, on=True)):
+        return Plan(
+            units,
             done=[f"Wrote {home.show(timer)}."],
             notes=[
                 "The timer is NOT running: no systemd user session was found. Do one of these:",
@@ -88,25 +92,18 @@ def _plan_systemd(home: Home, files: Files, seconds: int | None) -> Plan:
                 f"    {_cron_line(home, seconds)}",
             ],
         )
-    start = Action("start the timer", partial(systemctl, "restart", timer.name), after_files=True)
     lingers = files.kind(f"/var/lib/systemd/linger/{home.env.get('USER')}")
-    return units + Plan(
-        [reload, start],
-        done=[f"Syncing every {_short(seconds)}. Its log: journalctl --user -u {NAME}"],
+    return Plan(
+        [*units, *start],
+        done=[f"Syncing every {as_duration(seconds)}. Its log: journalctl --user -u {NAME}"],
         notes=[] if lingers else ["It stops when you log out. On a server, run `loginctl enable-linger`."],
     )
 
 
 def _plan_launchd(home: Home, files: Files, seconds: int | None) -> Plan:
-    agent = home.path / f"Library/LaunchAgents/{NAME}.plist"
-    log = home.path / f"Library/Logs/{NAME}.log"
-    domain = f"gui/{os.getuid()}"
-    # launchd serves the account, whatever HOME says, so a trial in another home must not reach it.
-    running = files.real(pwd.getpwuid(os.getuid()).pw_dir) == files.real(home.path)
-    launchctl = partial(_call, home, "launchctl")
-    stop = Action("stop the timer", partial(launchctl, "bootout", f"{domain}/{NAME}", check=False))
+    agent, log = home.path / _AGENT, home.path / f"Library/Logs/{NAME}.log"
     if seconds is None:
-        return _turned_off(Plan([files.remove(agent)]), [stop] if running else [])
+        return _turned_off(home, files, Plan([files.remove(agent)]))
     job = {
         "Label": NAME,
         "ProgramArguments": [str(home.launcher), "sync", "--yes"],
@@ -118,31 +115,48 @@ def _plan_launchd(home: Home, files: Files, seconds: int | None) -> Plan:
     }
     # launchd refuses an agent that others may write to.
     written = files.write(agent, plistlib.dumps(job), mode=0o644)
-    if not running:
+    if not (start := _switch(home, files, on=True)):
         note = "The timer is NOT running: HOME is not this account's own home, where launchd looks."
         return Plan([written], done=[f"Wrote {home.show(agent)}."], notes=[note])
-    start = Action("start the timer", partial(launchctl, "bootstrap", domain, str(agent)), after_files=True)
-    return Plan([stop, written, start], done=[f"Syncing every {_short(seconds)}. Its log: {home.show(log)}"])
+    return Plan([written, *start], done=[f"Syncing every {as_duration(seconds)}. Its log: {home.show(log)}"])
 
 
-def _turned_off(removal: Plan, actions: list[Change]) -> Plan:
+def _turned_off(home: Home, files: Files, removal: Plan) -> Plan:
     if not removal.changes:
         return Plan(done=["There is no timer on this machine."])
-    return removal + Plan(actions, done=["Removed the timer."])
+    return removal + Plan(_switch(home, files, on=False), done=["Removed the timer."])
+
+
+def _switch(home: Home, files: Files, *, on: bool) -> list[Action]:
+    """What the service manager is told; nothing if none serves this home."""
+
+    def step(description: str, *command: str, after_files: bool = True) -> Action:
+        # Only stopping comes before the files, and it fails if nothing runs.
+        return Action(description, partial(_call, home, *command, check=after_files), after_files, False)
+
+    if sys.platform == "darwin":
+        # launchd serves the account, whatever HOME says, so a trial in another home must not reach it.
+        if files.real(pwd.getpwuid(os.getuid()).pw_dir) != files.real(home.path):
+            return []
+        domain = f"gui/{os.getuid()}"
+        stop = step("stop the timer", "launchctl", "bootout", f"{domain}/{NAME}", after_files=False)
+        start = step("start the timer", "launchctl", "bootstrap", domain, str(home.path / _AGENT))
+        return [stop, start] if on else [stop]
+    runtime = home.env.get("XDG_RUNTIME_DIR")
+    if not (runtime and files.kind(f"{runtime}/systemd/private")):
+        return []
+    reload = step("reload systemd's user units", "systemctl", "--user", "daemon-reload")
+    if on:
+        return [reload, step("start the timer", "systemctl", "--user", "restart", f"{NAME}.timer")]
+    return [step("stop the timer", "systemctl", "--user", "stop", f"{NAME}.timer", after_files=False), reload]
 
 
 def _seconds(every: str) -> int:
-    found = _INTERVAL.fullmatch(every.strip().lower())
-    seconds = int(found[1]) * _UNITS[found[2][0]] if found else 0
-    if not _SHORTEST <= seconds <= _LONGEST:
+    if not _SHORTEST <= (seconds := seconds_in(every)) <= _LONGEST:
         raise UsageError(
             f"cannot sync every {every!r}", "give an interval from 1m to 7d, such as 15m or 2h, or `off`"
         )
     return seconds
-
-
-def _short(seconds: int) -> str:
-    return next(f"{seconds // size}{unit}" for unit, size in reversed(_UNITS.items()) if seconds % size == 0)
 
 
 def _search_path(home: Home) -> str:
@@ -161,11 +175,14 @@ def _cron_line(home: Home, seconds: int) -> str:
 
 
 def _call(home: Home, *command: str, check: bool = True) -> None:
+    run = partial(subprocess.run, command, env=home.env, input=b"", capture_output=True)
+    deadline = time.monotonic() + _ANSWER_SECONDS
     try:
-        result = subprocess.run(
-            command, env=home.env, input=b"", capture_output=True, timeout=_ANSWER_SECONDS
-        )
-        if not result.returncode:
+        while status := (result := run(timeout=_ANSWER_SECONDS)).returncode:
+            if (command[1], status) != ("bootstrap", _STILL_UNLOADING) or time.monotonic() > deadline:
+                break
+            time.sleep(0.25)
+        else:
             return
         complaint = result.stderr.decode(errors="replace")
     except (OSError, subprocess.TimeoutExpired) as error:

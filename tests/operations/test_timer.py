@@ -44,6 +44,17 @@ def test_the_timer_is_installed_started_changed_and_removed(laptop, session):
     assert "no timer" in laptop.run("sync", "--every", "off").stdout
 
 
+def test_undo_stops_a_new_timer_and_starts_a_removed_one(laptop, session):
+    laptop.run("sync", "--every", "15m")
+    laptop.run("sync", "--every", "off")
+
+    assert laptop.run("undo").stderr == ""
+    assert laptop.read("calls").endswith("--user daemon-reload\n--user restart agentharness-sync.timer\n")
+
+    laptop.run("undo")
+    assert laptop.read("calls").endswith("--user stop agentharness-sync.timer\n--user daemon-reload\n")
+
+
 def test_a_dry_run_starts_nothing(laptop, session):
     before = laptop.snapshot()
 
@@ -99,6 +110,11 @@ def test_a_mac_gets_a_launchd_agent(laptop, monkeypatch):
         laptop.read("calls")
         == f"bootout {domain}/agentharness-sync\nbootstrap {domain} {laptop.home}/{AGENT}\n"
     )
+    still_unloading = '[ "$1" = bootout ] || [ -e ~/tried ] || { touch ~/tried; exit 5; }'
+    laptop.write("bin/launchctl", f"#!/bin/sh\n{still_unloading}\n").chmod(0o755)
+    assert "Syncing every 1h" in laptop.run("sync", "--every", "1h").stdout
+    assert laptop.exists("tried")
+
     laptop.run("sync", "--every", "off")
     assert not laptop.exists(AGENT)
 
