@@ -9,6 +9,7 @@ from agentharness.allowlist import CREDENTIALS, fold, why_denied, why_unfit
 from agentharness.changes.files import Files
 from agentharness.changes.plan import Edit, File, Link, State
 from agentharness.errors import RefusedError, UsageError
+from agentharness.harness.inline import without_placeholders
 from agentharness.home import HARNESS, Home
 from agentharness.notes.frontmatter import parse_note
 from agentharness.notes.vault import is_note
@@ -16,7 +17,8 @@ from agentharness.text import plain
 
 # Tools read these as config too. Such a note may start a program or lift a permission.
 _LOADED_BY_TOOLS = {"skill.md", "skills", "subagents", "prompts", "workflows", "commands", "agents"}
-_RUNNING_FIELDS = re.compile(r"hooks|mcp.?servers|allowed.?tools|permission.*|secrets|shell|metadata")
+# Render hands a tool any field under `extra`.
+_RUNNING_FIELDS = re.compile(r"hooks|mcp.?servers|allowed.?tools|permission.*|secrets|shell|metadata|extra")
 _INLINE_COMMAND = re.compile(r"!`[^`]+`|!\{(?s:.*)|(?:```|~~~)!(?s:.*)")
 
 
@@ -86,4 +88,8 @@ def _running_parts(state: State) -> Counter[str]:
     # What we cannot read as YAML, a tool may read in a way of its own.
     if text.lstrip().startswith("---") and (note.complaint or not note.fields):
         parts.append(text.removesuffix(note.body) or text)
-    return Counter([*parts, *_INLINE_COMMAND.findall(text)])
+    # Render drops comments, which joins the text on either side.
+    commands = [
+        found for seen in (text, without_placeholders(note.body)) for found in _INLINE_COMMAND.findall(seen)
+    ]
+    return Counter([*parts, *commands])

@@ -188,6 +188,8 @@ def test_what_runs_as_code_cannot_be_written_or_moved_into_place(laptop, agent):
         "---\nAllowed-Tools: Bash\n---\n",
         "Now: !`date`",
         "Now: !{date}",
+        "Now: !<!-- dropped by render -->`date`",
+        "---\nextra: {claude: {hooks: {}}}\n---\n",
         "```!\ndate\n```",
     ):
         assert "run a command" in agent.refusal("write_note", path="skills/a/SKILL.md", text=text)
