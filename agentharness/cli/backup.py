@@ -45,7 +45,7 @@ def backup(app: App, repository: str | None, secrets: tuple[str, ...], drill: bo
     task = f"restore the last snapshot in {place}, and compare" if drill else f"snapshot {folders} to {place}"
     # Restic runs outside the applier, since no lock may be held across the network.
     if app.dry_run:
-        app.show(Plan([Action(task, lambda: None)]))
+        app.show(Plan([Action.naming(task)]))
         return
     restic = Restic(home, destination)
     if restic.open(create=bool(repository) and not drill):

@@ -17,6 +17,7 @@ from agentharness.relay.briefing import Section, clipped, fit
 from agentharness.relay.claims import Claim, load_claims
 from agentharness.relay.handoffs import Handoff, load_handoffs
 from agentharness.repo.sync_record import sync_warnings
+from agentharness.repo.tree import is_in_index
 from agentharness.text import count
 from agentharness.wiki.layout import pending_count
 
@@ -48,16 +49,31 @@ def read_brief(home: Home, files: Files, agent: str | None, folder: Path | None)
             warnings.append(f"{home.show(error.filename or home.harness)}: {error.strerror}.")
         return None
 
+    def is_safe(path: Path) -> bool:
+        secrets = attempt(lambda: _secrets_in(home, files, path))
+        if secrets:
+            warnings.append(
+                f"A file is left out, as it holds a secret: {secrets[0]}. See `agentharness scan`."
+            )
+        return secrets == []
+
+    def notes(name: str) -> list[Note]:
+        paths = filter(is_safe, _layers(home, files, name))
+        return [parse_note((files.text(path) or "")[:_MOST_READ]) for path in paths]
+
     project = attempt(lambda: project_at(home, load_projects(home, files), folder)) if folder else None
-    handoffs = [h for h in attempt(lambda: load_handoffs(home, files)) or [] if not agent or h.is_for(agent)]
+    if project and not is_safe(project.overview):
+        project = project._replace(description="")
+    handoffs = attempt(lambda: load_handoffs(home, files)) or []
+    handoffs = [h for h in handoffs if (not agent or h.is_for(agent)) and is_safe(h.path)]
     claims = [claim for claim in attempt(lambda: load_claims(home, files)) or [] if claim.agent != agent]
     if project:
         handoffs.sort(key=lambda handoff: handoff.project != project.name)
         claims.sort(key=lambda claim: project.name not in (claim.name, claim.project))
     pending = attempt(lambda: pending_count(home, files)) or 0
     sections = [
-        *(attempt(lambda: _context(home, files)) or []),
-        *(attempt(lambda: _role(home, files, agent) if agent else []) or []),
+        *(attempt(lambda: _context(notes("AI_CONTEXT.md"))) or []),
+        *(attempt(lambda: _role(notes, agent) if agent else []) or []),
         *(_project(home, project) if project else []),
         Section(
             f"Handoffs waiting ({len(handoffs)})",
@@ -81,10 +97,10 @@ def read_brief(home: Home, files: Files, agent: str | None, folder: Path | None)
     return Brief(text, project, handoffs, claims, pending, warnings)
 
 
-def _context(home: Home, files: Files) -> list[Section]:
+def _context(notes: list[Note]) -> list[Section]:
     """The focus and the facts; or, from a file with other headings, its opening."""
     found: dict[str, list[str]] = {"Current focus": [], "Shared facts": [], "Context": []}
-    for note in _notes(home, files, "AI_CONTEXT.md"):
+    for note in notes:
         focus, facts = _under(note.body, "focus"), _under(note.body, "facts")
         found["Current focus"] += _lines(focus or "")
         found["Shared facts"] += _lines(facts or "")
@@ -93,10 +109,10 @@ def _context(home: Home, files: Files) -> list[Section]:
     return [Section(title, lines, "~/.agents/AI_CONTEXT.md") for title, lines in found.items()]
 
 
-def _role(home: Home, files: Files, agent: str) -> list[Section]:
+def _role(notes: Callable[[str], list[Note]], agent: str) -> list[Section]:
     """A second session, claude-2, has the role of claude unless it has its own."""
     for name in (agent, agent.rpartition("-")[0]):
-        for note in _notes(home, files, f"roles/{name}.md"):
+        for note in notes(f"roles/{name}.md"):
             summary = [line for line in [note.string("description")] if line.lower() not in ("", name)]
             return [Section("Your role", summary + _lines(note.body), f"~/.agents/roles/{name}.md")]
     return []
@@ -114,11 +130,22 @@ def _handoff_line(home: Home, handoff: Handoff) -> str:
     return f"- {clipped(handoff.title, 120)} ({clipped(origin, 80)})\n  {home.show(handoff.path)}{step}"
 
 
-def _notes(home: Home, files: Files, name: str) -> list[Note]:
+def _secrets_in(home: Home, files: Files, path: Path) -> list[str]:
+    """The brief goes to the provider at every start. What was committed has passed the guard already."""
+    data = files.read(path) or b""
+    if is_in_index(files.read(home.repo / "index") or b"", data):
+        return []
+    from agentharness.guard.scanner import Guard
+
+    name = home.show(path).removeprefix("~/")
+    return [str(finding) for finding in Guard.load(home, files).scan(name, data[: 4 * _MOST_READ])]
+
+
+def _layers(home: Home, files: Files, name: str) -> list[Path]:
     """This machine's own copy, then the shared one."""
     folder, _, wanted = name.lower().rpartition("/")
     return [
-        parse_note((files.text(layer / entry) or "")[:_MOST_READ])
+        layer / entry
         for layer in (home.local / folder, home.harness / folder)
         for entry in files.entries(layer)
         if entry.lower() == wanted

@@ -2,22 +2,22 @@
 
 import math
 import os
-import re
 import time
 from pathlib import Path
 
 from agentharness.allowlist import fold, is_within
 from agentharness.changes.files import Files
-from agentharness.changes.plan import Plan
+from agentharness.changes.plan import Action, Plan
 from agentharness.errors import RefusedError, UsageError
+from agentharness.guard.scanner import Guard, SecretsFoundError
 from agentharness.harness.kinds import slug
 from agentharness.harness.projects import load_projects, project_at
 from agentharness.home import Home
 from agentharness.relay.agents import agent_name
 from agentharness.relay.claims import Claim, load_claims, save_claims
+from agentharness.text import seconds_in
 
 DEFAULT_LEASE = "1h"
-_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
 _LONGEST_LEASE = 7 * 86400
 _MOST_CHARACTERS = 1000
 
@@ -27,12 +27,16 @@ def plan_claim(
 ) -> Plan:
     """Claiming again renews."""
     until = math.ceil(time.time()) + _seconds(lease)
+    # The other agents' briefs will hold both.
+    if findings := Guard.load(home, files).scan("the claim", f"{name}\n{reason}".encode(errors="replace")):
+        raise SecretsFoundError("claim", findings)
     reason = " ".join(reason.split())[:_MOST_CHARACTERS]
     wanted = _claim_on(home, files, name, agent)._replace(until=until, reason=reason)
     claims = load_claims(home, files)
     _refuse_rivals(wanted, [claim for claim in claims if _covers(claim, wanted) or _covers(wanted, claim)])
     kept = [claim for claim in claims if fold(claim.name) != fold(wanted.name)]
-    return Plan([save_claims(home, files, [*kept, wanted])], done=[str(wanted)])
+    named = Action.naming(f"claim {wanted.name} for {wanted.agent}")
+    return Plan([save_claims(home, files, [*kept, wanted]), named], done=[str(wanted)])
 
 
 def plan_release(home: Home, files: Files, name: str | None, agent: str) -> Plan:
@@ -47,7 +51,8 @@ def plan_release(home: Home, files: Files, name: str | None, agent: str) -> Plan
     if not ended:
         return Plan(done=[f"{agent_name(agent)} holds no claim{f' on {name}' if name else ''}."])
     kept = [claim for claim in claims if claim not in ended]
-    return Plan([save_claims(home, files, kept)], done=[f"Released {claim.name}." for claim in ended])
+    named = [Action.naming(f"release {claim.name}") for claim in ended]
+    return Plan([save_claims(home, files, kept), *named], done=[f"Released {claim.name}." for claim in ended])
 
 
 def _claim_on(home: Home, files: Files, name: str, agent: str) -> Claim:
@@ -81,7 +86,6 @@ def _refuse_rivals(wanted: Claim, claims: list[Claim]) -> None:
 
 
 def _seconds(lease: str) -> int:
-    found = re.fullmatch(r"(\d{1,6}) ?([smhd])", lease.strip().lower())
-    if not found or not 0 < (seconds := int(found[1]) * _SECONDS[found[2]]) <= _LONGEST_LEASE:
+    if not 0 < (seconds := seconds_in(lease)) <= _LONGEST_LEASE:
         raise UsageError(f"a claim cannot last {lease!r}", "give a time such as 30m, 2h or 1d, of at most 7d")
     return seconds

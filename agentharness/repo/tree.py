@@ -25,6 +25,11 @@ def blob_id(data: bytes) -> str:
     return hashlib.sha1(b"blob %d\0%b" % (len(data), data), usedforsecurity=False).hexdigest()
 
 
+def is_in_index(index: bytes, data: bytes) -> bool:
+    """Whether git's index file lists a blob of these bytes. Asking git would cost more than a `brief`."""
+    return bytes.fromhex(blob_id(data)) in index
+
+
 def parse_listing(listing: bytes, blob_field: int = 2) -> Tree:
     """Reads `ls-tree -r -z`, or `ls-files -s -z` with blob_field=1."""
     tree = {}

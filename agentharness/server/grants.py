@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from agentharness.changes.files import Files
-from agentharness.changes.plan import Edit, Plan
+from agentharness.changes.plan import Action, Edit, Plan
 from agentharness.errors import HarnessError, RefusedError, UsageError
 from agentharness.harness.kinds import timestamp
 from agentharness.home import Home
@@ -84,9 +84,8 @@ def plan_add_token(home: Home, files: Files, name: str, grant: Grant) -> Plan:
         hint = f"choose another name, or first run `agentharness serve token remove {name}`"
         raise RefusedError(f"there is already a token called {name}", hint)
     value = _TOKEN_PREFIX + secrets.token_hex(24)
-    return Plan(
-        [_save(home, files, [*tokens, Token(name, _digest(value), timestamp(), grant)])], done=[value]
-    )
+    saved = _save(home, files, [*tokens, Token(name, _digest(value), timestamp(), grant)])
+    return Plan([saved, Action.naming(f"add the token {name}: {grant}")], done=[value])
 
 
 def plan_remove_token(home: Home, files: Files, name: str) -> Plan:
@@ -94,7 +93,8 @@ def plan_remove_token(home: Home, files: Files, name: str) -> Plan:
     kept = [token for token in tokens if token.name != name]
     if kept == tokens:
         raise RefusedError(f"there is no token called {name}", "see `agentharness serve token list`")
-    return Plan([_save(home, files, kept)], done=[f"Removed the token {name}."])
+    named = Action.naming(f"remove the token {name}")
+    return Plan([_save(home, files, kept), named], done=[f"Removed the token {name}."])
 
 
 def _save(home: Home, files: Files, tokens: list[Token]) -> Edit:

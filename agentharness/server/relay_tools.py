@@ -42,7 +42,7 @@ class RelayTools(Tools):
         parts = {"task": task, "state": state, "verified": verified, "risks": risks, "next": next}
         return self.carry_out(
             "handoff_add",
-            lambda view: plan_handoff(self.home, view, agent, to, parts, files, self.cwd, project),
+            lambda view: plan_handoff(self.home, view, agent, to or ANYONE, parts, files, self.cwd, project),
         )
 
     @tool("relay", read_only=True)
@@ -77,7 +77,6 @@ class RelayTools(Tools):
         """Tell other agents that you work on a project or path. Fails if one holds it. Repeat to renew."""
         if release:
             return self.carry_out("claim", lambda files: plan_release(self.home, files, name, agent))
-        self.refuse_secrets(Files(), "claim message", f"{name}\n{reason}".encode(errors="replace"))
         return self.carry_out("claim", lambda files: plan_claim(self.home, files, name, agent, lease, reason))
 
     @tool("relay")

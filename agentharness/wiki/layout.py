@@ -4,6 +4,7 @@ import re
 
 from agentharness.changes.files import Files
 from agentharness.home import Home
+from agentharness.text import plain
 
 # Relative to the harness.
 KNOWLEDGE = "knowledge"
@@ -17,7 +18,10 @@ ACKS = "acknowledged.json"
 
 
 def pending_count(home: Home, files: Files) -> int:
-    """The queue states its length first, so that this need not parse it."""
-    head = (files.read(home.harness / STATE / QUEUE) or b"")[:200]
-    found = re.search(rb'"count":\s*(\d+)', head)
+    """The queue states its length first, so that this need not read megabytes."""
+    path = home.harness / STATE / QUEUE
+    if files.kind(path) != "file":
+        return 0
+    with path.open("rb") as file:
+        found = re.search(r'"count":\s*(\d+)', plain(file.read(400)))
     return int(found[1]) if found else 0

@@ -140,6 +140,20 @@ def test_what_is_broken_becomes_a_warning_and_the_rest_still_comes(laptop):
     assert "Ship the shop." in text and "harness.toml is not valid TOML" in text and "roles/claude.md" in text
 
 
+def test_a_pasted_secret_does_not_reach_the_model(laptop):
+    token = "ghp_" + "R8kq2LmZ7vTn4XwB9cYd3FhJ6sPa1GeU5oKi"
+    laptop.write(".agents/AI_CONTEXT.md", CONTEXT)
+    for path in ("local/AI_CONTEXT.md", "roles/claude.md", "handoffs/a.md", "projects/a/OVERVIEW.md"):
+        laptop.write(f".agents/{path}", f"---\npath: ~/\ndescription: {token}\n---\n{token}\n")
+    refused = laptop.run("claim", "a", "--agent", "codex", "--reason", token, check=False)
+
+    found = brief(laptop, "--json", cwd=laptop.home).json
+
+    assert refused.status == 1 and token not in refused.output + str(found)
+    assert sum("holds a secret" in warning for warning in found["warnings"]) == 4
+    assert "Ship the shop." in found["text"] and "Project: a" in found["text"]
+
+
 def test_only_the_hook_survives_a_missing_harness(machine):
     assert brief(machine, check=False).status == 3
     assert "no harness" in brief(machine, "--hook", "context").json["context"]
@@ -149,6 +163,7 @@ def test_the_hook_needs_no_lock_folder_git_network_write_or_heavy_import(laptop)
     laptop.write("src/shop/x", "")
     laptop.run("project", "add", "src/shop")
     laptop.run("handoff", "add", "--from", "codex", "--task", "Fix: it")
+    laptop.run("commit")
     watched = """if True:
         import os, sys
         os.mkdir("gone"); os.chdir("gone"); os.rmdir("../gone")

@@ -22,7 +22,8 @@ def test_of_sixteen_agents_that_race_one_wins_and_the_others_learn_who(laptop):
 
 
 def test_a_claim_is_renewed_released_and_expires(laptop, monkeypatch):
-    claim(laptop, "shop", "codex", "--for", "10m", "--reason", "migrating")
+    assert claim(laptop, "shop", "claude", "--dry-run").stdout == "Would claim shop for claude\n"
+    claim(laptop, "shop", "codex", "--for", "10 minutes", "--reason", "migrating")
 
     assert "codex holds shop" in laptop.run("brief", "--agent", "claude").stdout
     assert "holds" not in laptop.run("brief", "--agent", "codex").stdout
