@@ -7,8 +7,10 @@ from agentharness.changes.files import Files
 from agentharness.changes.record import is_interrupted
 from agentharness.errors import HarnessError
 from agentharness.home import Home
+from agentharness.operations.adopt.holdings import adoptable
 from agentharness.operations.backup import last_backup
-from agentharness.operations.render import plan_render, unsynced_text
+from agentharness.operations.render import plan_render
+from agentharness.render.outputs import some
 from agentharness.repo.draft import draft_commit
 from agentharness.repo.store import Repo
 from agentharness.repo.sync_record import LastSync, Standing, unpushed_times
@@ -39,14 +41,14 @@ def read_status(home: Home, files: Files) -> Status:
     try:
         rendered = plan_render(home, files)
         stale, problems = describe(home, rendered.changes), rendered.problems
-        unsynced = unsynced_text(home, files)
+        unsynced = adoptable(home, files)
     except HarnessError as error:
         stale, problems, unsynced = [], [error], []
     warnings = [f"{problem.message}: {problem.hint}" for problem in problems]
-    warnings += [
-        f"{home.show(path)} has text that is not synced: `agentharness adopt` takes it in"
-        for path in unsynced
-    ]
+    if unsynced:
+        warnings.append(
+            f"A tool holds what is not synced, in {some(unsynced, 3)}: `agentharness adopt` takes it in"
+        )
     warnings += [
         f"A write that raced ours is kept at {path}: merge it, then delete it" for path in rescued_files(home)
     ]

@@ -24,8 +24,9 @@ CLIENTS = ("claude", "codex", "gemini", "opencode", "pi", "hermes", "qwen", "cop
 
 def test_a_used_home_moves_in_whole(machine):
     live_in(machine)
-    machine.run("bootstrap", "--yes")
-    assert nags(machine)
+    (machine.home / ".claude/skills/deploy/scripts").chmod(0o775)
+    assert "`agentharness adopt`" in machine.run("bootstrap", "--yes").stderr
+    assert "and 6 more: `agentharness adopt`" in machine.run("status", check=False).output
 
     adopt_and_check(machine, "--no-keyring")
 
