@@ -32,7 +32,7 @@ def mv(app: App, old: str, new: str, root: Path) -> None:
     from_here = is_here and not old.startswith(("~/", "/"))
 
     def placed(path: str) -> str:
-        if from_here or path.startswith("~/"):
+        if (from_here and path) or path.startswith("~/"):
             return f"{app.home.expand(path)}{'/' if path.endswith('/') else ''}"
         return path
 

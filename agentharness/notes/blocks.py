@@ -14,6 +14,7 @@ _START = re.compile(
                     | (?P<fence> ```++ (?![^`]*+`) | ~~~+ )
                     | (?P<rule> (?:\*\ *+){3,}+$ | (?:-\ *+){3,}+$ | (?:_\ *+){3,}+$ )
                     | (?P<item> [-+*] | [0-9]{1,9}[.)] ) (?: \ {1,4}(?=[^ ]) | \ | $ )
+                    | (?P<footnote> \[\^ [^\]\ ]++ \]: \ *+ )
                     | (?P<row> \| ) )""",
     re.VERBOSE,
 )
@@ -36,7 +37,7 @@ class Blocks:
         self.outer_starts: list[int] = []
         self.headings: list[Heading] = []
         self.code_lines: list[int] = []
-        # The open quotes (0) and list items (the width of their indent).
+        # The open quotes (0), list items and footnotes (the width of their indent).
         self._open: list[int] = []
         self._paragraph: list[str] = []
         self._fence = ""
@@ -90,9 +91,10 @@ class Blocks:
             self.outer_starts.append(number)
         del self._open[depth:]
         self._paragraph, self._in_empty_item = [], False
-        while found and (found["quote"] or found["item"]) and len(self._open) < _MOST_DEPTH:
+        while found and found.lastgroup in ("quote", "item", "footnote") and len(self._open) < _MOST_DEPTH:
             self._in_empty_item = bool(found["item"]) and found.end() == len(line)
-            self._open.append(found.end() - position + self._in_empty_item if found["item"] else 0)
+            width = found.end() - position + self._in_empty_item
+            self._open.append({"quote": 0, "footnote": 4}.get(found.lastgroup, width))
             position = found.end()
             found = _START.match(line, position)
         self._in_table = bool(found and found["row"])

@@ -38,7 +38,7 @@ def duplicate_findings(vault: Vault) -> Iterator[Finding]:
 def _alike(vault: Vault) -> Iterator[tuple[str, str, float]]:
     """Compares runs of three words, and only for notes whose few smallest hashes meet."""
     copies: Counter[int] = Counter()
-    for path in vault.notes:
+    for path in vault.readable_notes:
         weight = _MOST_COPIES + 1 if _TEMPLATE.search(path) else 1
         copies.update(dict.fromkeys(map(hash, _lines(vault, path)), weight))
 
@@ -50,7 +50,7 @@ def _alike(vault: Vault) -> Iterator[tuple[str, str, float]]:
         return set(map(hash, zip(words, words[1:], words[2:], strict=False)))
 
     holders: dict[int, list[str]] = {}
-    for path in sorted(vault.notes, key=len):
+    for path in sorted(vault.readable_notes, key=len):
         if _MAY_REPEAT.search(path) or len(mine := phrases(path)) < _LEAST_PHRASES:
             continue
         sketch = heapq.nsmallest(_SKETCH_SIZE, mine)

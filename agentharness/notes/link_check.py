@@ -13,7 +13,7 @@ from agentharness.notes.markdown import Document
 from agentharness.notes.resolver import name_key, plain_path
 from agentharness.notes.vault import Vault, is_note
 
-_PLACEHOLDER = re.compile(r"\{\{|<%|\$\{|^[{<].*[>}]$|^(\.\.\.|…|(?i:url|link))$")
+_PLACEHOLDER = re.compile(r"\{\{|<%|\$\{|^[{<].*[>}]$|^(\.\.\.|…)$")
 _WEB_ANCHOR = re.compile(r"top|L\d+(-L\d+)?")
 # A guess compares a name with every other, which a vault full of broken links cannot wait for.
 _MOST_COMPARISONS = 300_000
@@ -25,9 +25,14 @@ def link_findings(vault: Vault, paths: Iterable[str]) -> list[Finding]:
         finding
         for path in paths
         for link in vault.links(path)
-        if not (link.quiet or _PLACEHOLDER.search(link.target) or _PLACEHOLDER.search(link.anchor))
+        if not (link.quiet or _is_placeholder(link))
         for finding in checker.findings(link, path)
     ]
+
+
+def _is_placeholder(link: Link) -> bool:
+    is_sample = link.is_markdown and link.target.lower() in ("url", "link")
+    return is_sample or any(map(_PLACEHOLDER.search, (link.target, link.anchor)))
 
 
 class _LinkChecker:
@@ -48,7 +53,7 @@ class _LinkChecker:
             message = f"{link.written} could mean {' or '.join(rivals[:3])}"
             fix = f"write the whole path, such as {_linked(link, target, source)}"
             yield Finding(source, link.line, "ambiguous-link", message, fix)
-        is_readable = is_note(target) and self.vault.entries.get(target) == "file"
+        is_readable = is_note(target) and self.vault.is_readable(target)
         if link.anchor.strip("# ") and is_readable and not self._has_anchor(link, source, target):
             what = "block" if link.anchor.startswith("^") else "heading"
             message = f"{link.written}: {target} has no such {what}"
@@ -107,8 +112,8 @@ class _LinkChecker:
 
     @cached_property
     def _by_other_name(self) -> dict[str, str]:
-        vault = self.vault
-        return {name_key(name): path for path in vault.notes for name in vault.document(path).other_names}
+        notes = self.vault.readable_notes
+        return {name_key(name): path for path in notes for name in self.vault.document(path).other_names}
 
 
 def _linked(link: Link, path: str, source: str) -> str:

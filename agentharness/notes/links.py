@@ -9,7 +9,7 @@ from urllib.parse import unquote
 
 from agentharness.notes.markdown import HIDDEN, Document
 
-# wiki: [[a b]]; markdown: [x](a%20b); angled: [x](<a b>); file: the path of a card on a canvas.
+# wiki: [[a b]]; markdown: [x](a%20b); angled: [x](<a b>); file: a card or a background on a canvas.
 Style = Literal["wiki", "markdown", "angled", "file"]
 
 _WIKILINK = re.compile(r"\[\[(?!\[)((?:[^\[\]\n]|\[(?!\[)|\](?!\])){1,1000}+)\]\]")
@@ -24,7 +24,7 @@ _HTML_PATH = re.compile(
 )
 _ASIDE = re.compile(r"%%.*?%%|\$(?<!\\\$)[^\s$][^$\n]*+(?<!\s)\$(?!\d)", re.DOTALL)
 _ELSEWHERE = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:|//|~/|\$[A-Z{]|www\.")
-_CANVAS_FIELD = re.compile(r'"(file|text)"\s*:\s*"((?:[^"\\]|\\.)*+)"')
+_CANVAS_FIELD = re.compile(r'"(file|background|text)"\s*:\s*"((?:[^"\\]|\\.)*+)"')
 
 
 class Link(NamedTuple):
@@ -64,7 +64,7 @@ def canvas_links(text: str) -> list[Link]:
     for field in _CANVAS_FIELD.finditer(text):
         start, written = field.start(2), field[2]
         line, position = line + text.count("\n", position, start), start
-        if field[1] == "file":
+        if field[1] != "text":
             links.append(Link(_unescaped(written, '"'), "", "file", line, start, field.end(2), quote='"'))
             continue
         for link in _links_in(written, written):

@@ -22,7 +22,7 @@ class Relinker:
     def relinked(self, path: str, data: bytes) -> bytes:
         """The bytes of the note or canvas, changed only where a link's path is written."""
         text = self.vault.text(path)
-        if not any(mark in text for mark in ("[[", "](", "]:", "href=", "src=", '"file"')):
+        if is_note(path) and not any(mark in text for mark in ("[[", "](", "]:", "href=", "src=")):
             return data
         links = self.vault.links(path)
         targets = [self._new_target(link, path) for link in links]
@@ -70,6 +70,9 @@ class Relinker:
                 continue
             if not found or new_path.startswith("../"):
                 return target
+            # Obsidian forgives a `../` too many, but only while the root stays where it is.
+            if plain_path(attempt, new_source).startswith("../") and not plain.startswith("../"):
+                continue
             is_sure = was_ambiguous and target == link.target
             is_sure = is_sure or len(self.after.candidates(target, new_source)) == 1
             if is_sure and self.after.resolve(attempt, new_source) == new_path:

@@ -38,6 +38,7 @@ class Vault:
             raise UsageError(f"{home.show(root)} is not a folder", "give --root a folder of Markdown notes")
         self.home, self.files, self.root = home, files, files.real(root)
         self.is_harness = self.root == files.real(home.harness)
+        self._closed: set[str] = set()
         self._with_local = with_local and self.is_harness
         self.has_harness_layout = self.is_harness or self.exists("harness.toml")
         # The deny list speaks of places in the home. Elsewhere, only its names apply.
@@ -54,8 +55,24 @@ class Vault:
 
     @cached_property
     def linking(self) -> list[str]:
-        """Notes and canvases."""
-        return [path for path, kind in self.entries.items() if kind == "file" and is_linking(path)]
+        """The notes and canvases that can be read."""
+        return [path for path in self.entries if is_linking(path) and self.is_readable(path)]
+
+    @cached_property
+    def readable_notes(self) -> list[str]:
+        return list(filter(is_note, self.linking))
+
+    @cached_property
+    def unreadable(self) -> list[str]:
+        """Notes, canvases and folders whose links cannot be known."""
+        files = {path for path, kind in self.entries.items() if kind == "file" and is_linking(path)}
+        return sorted(files.difference(self.linking) | self._closed)
+
+    def is_readable(self, path: str) -> bool:
+        try:
+            return self.entries.get(path) == "file" and self.files.read(f"{self.root}/{path}") is not None
+        except OSError:
+            return False
 
     @cached_property
     def entries(self) -> dict[str, Kind]:
@@ -113,7 +130,9 @@ class Vault:
             return False
         place = folder.removeprefix("local/") if self._with_local else folder
         is_allowed = (self._with_local and folder == "local") or not why_denied(self._prefix + place)
-        return is_allowed and not _is_closed(f"{self.root}/{folder}")
+        if is_allowed and _is_closed(f"{self.root}/{folder}"):
+            self._closed.add(folder)
+        return is_allowed and folder not in self._closed
 
 
 def _is_closed(folder: str) -> bool:

@@ -75,7 +75,12 @@ def _contents(vault: Vault) -> tuple[list[str], list[str]]:
         return path.startswith(".") and not _SKILL_FOLDERS.match(path)
 
     def why_not(path: str) -> str | None:
-        return why_denied(f"{HARNESS}/notes/{path}") or why_unfit(path)
+        is_closed = vault.exists(path) and not os.access(vault.root / path, os.R_OK)
+        return (
+            why_denied(f"{HARNESS}/notes/{path}")
+            or why_unfit(path)
+            or ("it cannot be read" if is_closed else None)
+        )
 
     for path, kind in files.walk(vault.root, lambda folder: not (is_hidden(folder) or why_not(folder))):
         real = os.path.relpath(files.real(vault.root / path), vault.root) if kind == "link" else path

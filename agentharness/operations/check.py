@@ -29,6 +29,7 @@ COUNTS = {
     "near-duplicate": "near_duplicates_count",
     "too-long": "too_long_count",
     "missing-project": "missing_projects_count",
+    "unreadable": "unreadable_count",
 }
 
 
@@ -36,8 +37,12 @@ def check_notes(home: Home, files: Files, root: Path, ignored: tuple[str, ...] =
     vault = Vault(home, files, root)
     findings = [
         *missing_files(vault),
+        *(
+            Finding(path, 1, "unreadable", "it cannot be read", "check its owner and mode")
+            for path in vault.unreadable
+        ),
         *link_findings(vault, vault.linking),
-        *(finding for path in vault.notes for finding in kind_findings(vault, path)),
+        *(finding for path in vault.readable_notes for finding in kind_findings(vault, path)),
         *duplicate_findings(vault),
     ]
     if vault.is_harness:
@@ -45,7 +50,7 @@ def check_notes(home: Home, files: Files, root: Path, ignored: tuple[str, ...] =
         ignored += sum((table.table("check").strings("ignore") for table in Config.load(home, files)), ())
     waived = {
         path: vault.document(path).front.strings("check-ignore")
-        for path in {finding.path for finding in findings}.intersection(vault.notes)
+        for path in {finding.path for finding in findings}.intersection(vault.readable_notes)
     }
     return sorted({found for found in findings if found.rule not in ignored + waived.get(found.path, ())})
 

@@ -13,11 +13,13 @@ from agentharness.home import HARNESS, Home
 from agentharness.notes.relink import Relinker
 from agentharness.notes.resolver import Resolver
 from agentharness.notes.vault import Vault, is_linking, is_note
-from agentharness.text import count
+from agentharness.text import count, first_few
 
 
 def plan_move(home: Home, files: Files, root: Path, old: str, new: str) -> Plan:
     """`old` and `new` are relative to the root, or absolute. `.md` may be left out."""
+    if not (old and new):
+        raise UsageError("a name is empty", "give the old name and the new one")
     vault = Vault(home, files, root, with_local=True)
     given, old = old, _source(vault, old)
     if "/" not in given + new and files.kind(vault.root / new) != "folder":
@@ -49,8 +51,13 @@ def plan_move(home: Home, files: Files, root: Path, old: str, new: str) -> Plan:
     done = f"Moved {old} to {new}"
     if relinker.rewritten:
         done += f", and rewrote {count(relinker.rewritten, 'link')} in {count(touched, 'note')}"
+    unread = first_few(
+        [f"{path} cannot be read, so its links stay as they are." for path in vault.unreadable]
+    )
     # Removals come first: where letter case is ignored, `Note` and `note` are one place.
-    return Plan([*reversed(removals), *writes], done=[f"{done}."], notes=_warnings(vault, old, new))
+    return Plan(
+        [*reversed(removals), *writes], done=[f"{done}."], notes=[*unread, *_warnings(vault, old, new)]
+    )
 
 
 def _contents(files: Files, root: Path, path: str) -> list[str]:
@@ -111,7 +118,9 @@ def _source(vault: Vault, given: str) -> str:
 def _destination(vault: Vault, old: str, given: str) -> str:
     files, new = vault.files, _inside(vault, given)
     is_folder = files.kind(vault.root / old) == "folder"
-    if given.endswith("/") or (files.kind(vault.root / new) == "folder" and fold(new) != fold(old)):
+    is_into_folder = files.kind(vault.root / new) == "folder" and fold(new) != fold(old)
+    # As with plain `mv`, `old/ new/` renames a folder: a shell's completion adds such slashes.
+    if is_into_folder or (given.endswith("/") and not is_folder):
         new = _inside(vault, posixpath.join(new, posixpath.basename(old)))
     elif is_note(old) and not is_folder and not is_note(new):
         new += old[-3:]

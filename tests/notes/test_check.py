@@ -212,3 +212,9 @@ def test_a_missing_root_is_named(machine, command):
     assert "agentharness bootstrap" in machine.run(*command, check=False).stderr
     result = machine.run(*command, "--root", "~/nope", check=False)
     assert result.status == 2 and "~/nope is not a folder" in result.stderr
+
+
+def test_a_wikilink_to_a_note_called_link_is_no_placeholder(vault):
+    vault.write({"a.md": "Write [label](url).\n[[Link]]"})
+
+    assert vault.findings() == [("a.md", 2, "broken-link")]

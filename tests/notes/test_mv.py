@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from agentharness.changes.files import Files
+from agentharness.changes.files import Files, state_on_disk
 from agentharness.errors import HarnessError
 from agentharness.home import Home
 from agentharness.notes.vault import Vault
@@ -217,3 +217,45 @@ def test_every_link_leads_to_the_same_note_after_any_move(machine):
         for note, targets in before.items():
             assert all(was in (None, now) for was, now in zip(targets, after[note], strict=True)), (old, new)
     assert moves > 60
+
+
+def test_links_in_a_footnote_s_later_paragraphs_and_a_canvas_s_background_follow(vault):
+    note = "Text.[^1]\n\n[^1]: One.\n\n    Two, ![[{}.png]].\n\n        [[old.png]] is code\n"
+    canvas = '{{"nodes": [{{"type": "group", "background": "{}.png"}}]}}'
+    vault.write({"old.png": "", "a.md": note.format("old"), "b.canvas": canvas.format("old")})
+
+    vault.run("mv", "old.png", "new.png")
+
+    assert (vault.read("a.md"), vault.read("b.canvas")) == (note.format("new"), canvas.format("new"))
+
+
+def test_a_relative_wikilink_does_not_climb_out_of_the_root(vault):
+    vault.write({"top.md": "", "deep/a.md": "[[../top]]"})
+
+    vault.run("mv", "deep/a.md", "a.md")
+
+    assert vault.read("a.md") == "[[./top]]"
+
+
+def test_a_slash_after_a_new_folder_name_renames_and_an_empty_name_is_refused(vault):
+    vault.write({"old/a.md": "a"})
+
+    vault.run("mv", "old/", "new/")
+
+    assert vault.run("mv", "new/a.md", "", check=False).status == 2
+    assert vault.read("new/a.md") == "a"
+
+
+def test_an_unreadable_note_is_named_and_stops_neither_check_nor_mv(vault, monkeypatch):
+    vault.write({"a.md": "", "b.md": "[[a]] [[shut#Part]]\n[[gone]]", "shut.md": "[[a]]"})
+
+    def refusing(path):  # file modes mean nothing to root
+        if path.endswith("/shut.md"):
+            raise PermissionError(13, "Permission denied", path)
+        return state_on_disk(path)
+
+    monkeypatch.setattr("agentharness.changes.files.state_on_disk", refusing)
+
+    assert vault.findings() == [("b.md", 2, "broken-link"), ("shut.md", 1, "unreadable")]
+    assert "shut.md cannot be read" in vault.run("mv", "a", "c").stderr
+    assert vault.read("b.md").startswith("[[c]]")
