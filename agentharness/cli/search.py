@@ -24,7 +24,10 @@ _PATIENCE_SECONDS = 0.5
 @click.argument("query", nargs=-1)
 @click.option("--limit", type=int, default=10, show_default=True, metavar="N", help="How many passages.")
 @click.option(
-    "--mode", type=click.Choice(MODES), default="auto", help="What to go by. auto combines them all."
+    "--mode",
+    type=click.Choice(MODES),
+    default="auto",
+    help="What to go by. auto combines them all; semantic needs --embeddings on.",
 )
 @click.option("--tag", "tags", multiple=True, metavar="T", help="Only notes with this tag. Repeatable.")
 @click.option(
@@ -58,7 +61,15 @@ def search(
         words = " ".join(query)
         with _bar_if_slow(app) as advance:
             hits = search_notes(
-                app.home, root, words, limit=limit, mode=mode, tags=tags, warn=app.note, progress=advance
+                app.home,
+                root,
+                words,
+                limit=limit,
+                mode=mode,
+                tags=tags,
+                patient=mode == "semantic",
+                warn=app.note,
+                progress=advance,
             )
         app.report({"hits": [hit._asdict() for hit in hits]}, _lines(hits, words))
         if not (hits or app.json):

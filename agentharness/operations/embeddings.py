@@ -23,5 +23,5 @@ def embed_notes(home: Home, root: Path, model: Model, progress: Progress) -> tup
     model.load()
     from agentharness.search.vectors import compare
 
-    meaning = compare(Vault(home, Files(), root), model, "", progress)
+    meaning = compare(Vault(home, Files(), root), model, "", progress, patient=True)
     return meaning.embedded, meaning.waiting

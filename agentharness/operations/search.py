@@ -28,10 +28,14 @@ def search_notes(
     limit: int = 10,
     mode: str = "auto",
     tags: Sequence[str] = (),
+    patient: bool = False,
     warn: Callable[[str], None] = lambda _: None,
     progress: Progress = lambda done, total: None,
 ) -> list[Hit]:
-    """Best first. Every query is plain text, and a note must carry all of `tags`."""
+    """Best first. Every query is plain text, and a note must carry all of `tags`.
+
+    With `patient`, every new passage is embedded first, however long that takes.
+    """
     query, *tags = (
         text.encode(errors="replace").decode().replace("\0", " ").strip() for text in (query, *tags)
     )
@@ -47,7 +51,7 @@ def search_notes(
     vault = Vault(home, Files(), root)
 
     wants_meaning = query and mode in ("auto", "semantic")
-    similarities = _similarities(vault, query, mode, warn, progress) if wants_meaning else {}
+    similarities = _similarities(vault, query, mode, patient, warn, progress) if wants_meaning else {}
 
     def rank(db: sqlite3.Connection) -> list[Hit]:
         ranking = Ranking(db, query, tags, limit)
@@ -86,7 +90,7 @@ def refresh_in_background(home: Home) -> None:
 
 
 def _similarities(
-    vault: Vault, query: str, mode: str, warn: Callable[[str], None], progress: Progress
+    vault: Vault, query: str, mode: str, patient: bool, warn: Callable[[str], None], progress: Progress
 ) -> dict[int, float]:
     if not (model := chosen_model(vault.home)):
         if mode == "semantic":
@@ -99,7 +103,7 @@ def _similarities(
         return {}
     from agentharness.search.vectors import compare
 
-    meaning = compare(vault, model, query, progress)
+    meaning = compare(vault, model, query, progress, patient=patient)
     if meaning.waiting:
         root = "" if vault.is_harness else f" --root {vault.home.show(vault.root)}"
         warn(

@@ -1,7 +1,6 @@
 """Sentence embeddings from a BERT model's own files, in NumPy. No code that comes with a model is run."""
 
 import json
-import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -10,9 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
+from agentharness.search.terms import SENTENCE_END
+
 Array = NDArray[np.float32]
 
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？；])|\n+")
 # Such models are trained on sentences: the best of a passage's windows matches far better than its whole.
 _WINDOW_TOKENS = 64
 _QUERY_TOKENS = 126
@@ -57,7 +57,7 @@ class Encoder:
 
     def _windows(self, text: str) -> Iterator[list[int]]:
         window: list[int] = []
-        for sentence in map(self._tokens, _SENTENCE_END.split(text)):
+        for sentence in map(self._tokens, SENTENCE_END.split(text)):
             # A heading or a scrap of a sentence says too little to stand alone.
             if len(window) > _WINDOW_TOKENS // 8 and len(window) + len(sentence) > _WINDOW_TOKENS:
                 yield window

@@ -12,13 +12,16 @@ from typing import NamedTuple
 
 from agentharness.notes.resolver import Resolver
 from agentharness.search.index import link_name
-from agentharness.search.terms import folded, query_phrases, terms
+from agentharness.search.terms import SENTENCE_END, folded, query_phrases, roots, subject, terms
 
 # Of a passage's text, its headings, and its note's name, aliases and tags.
 _COLUMN_WEIGHTS = "1.0, 1.5, 1.5"
 _MOST_PHRASES = 64
 _SPARE_CANDIDATES = 100
 _ENOUGH_MATCHES = 3000
+# The best passages by BM25 are read again, for the query's words standing together in one sentence.
+_READ_CLOSELY = 10
+_SENTENCE_SHARE = 1 / 3
 # Scores run from 0 to about 1, where 1 is a passage that holds every word of the query once.
 _NAME_BONUS = 0.6
 _TAG_BONUS = 0.3
@@ -55,7 +58,7 @@ class Ranking:
         self.allowed = set.intersection(*(self._tagged(tag) for tag in tags)) if tags else None
 
     def add_text(self) -> None:
-        phrases = [f'"{phrase}"' for phrase in query_phrases(self.query)]
+        phrases = [f'"{phrase}"' for phrase in query_phrases(subject(self.query))]
         counts = self._counts(phrases)
         if not any(counts.values()):
             counts = self._counts([f"{phrase}*" for phrase in phrases if len(phrase) > 4])
@@ -78,9 +81,11 @@ class Ranking:
             f"select rowid, -bm25(terms, {_COLUMN_WEIGHTS}) as score from terms"
             f" where terms match :asked {condition} order by score desc limit :most",
             {"asked": " OR ".join(asked), "rare": " OR ".join(rare), "most": self.limit + _SPARE_CANDIDATES},
-        )
-        whole = sum(rarity.values())
+        ).fetchall()
+        closeness = {passage: self._best_sentence(passage, rarity) for passage, _ in rows[:_READ_CLOSELY]}
+        whole, least = sum(rarity.values()), min(closeness.values(), default=0)
         for passage, score in rows:
+            score += _SENTENCE_SHARE * (closeness.get(passage, least) - score)
             self._add(passage, "text", score / whole)
 
     def add_names(self, *, partial: bool) -> None:
@@ -178,6 +183,17 @@ class Ranking:
 
     def _opening(self, note: int) -> int:
         return self._column("select min(id) from passages where note = ?", note)[0]
+
+    def _best_sentence(self, passage: int, rarity: dict[str, float]) -> float:
+        """The most of the query that one sentence holds. Its headings and note say what it is about."""
+        text, headings, name = self.db.execute(
+            "select text, headings, name_terms from passages p join notes n on note = n.id where p.id = ?",
+            (passage,),
+        ).fetchall()[0]
+        wanted = [(roots(phrase.strip('"*')), weight) for phrase, weight in rarity.items()]
+        topic = roots(f"{terms(headings)} {name}")
+        sentences = (topic + roots(terms(sentence)) for sentence in SENTENCE_END.split(text))
+        return max(sum(weight for root, weight in wanted if root in sentence) for sentence in sentences)
 
     def _counts(self, phrases: list[str]) -> dict[str, int]:
         return {p: self._column("select count(*) from terms where terms match ?", p)[0] for p in phrases}

@@ -19,6 +19,16 @@ _WORD = re.compile(
 _MARK = re.compile("(?<!и)\u0306|[\u0300-\u0305\u0307-\u036f\u05b0-\u05bd\u064b-\u0652\xad]")
 _POSSESSIVE = re.compile(r"['’]s\b")
 _MOST_LETTERS = 64
+SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？；])|\n+")
+# Notes seldom ask, so these would count as rare and telling words. `Doctor Who` and `how-to` stay whole.
+_ASKING = re.compile(
+    r"(?<!\S)(?:wh(?:at|ich|om?|ose|en|ere|y)|how(?: many| much)?|do|does|did"
+    r"|к(?:то|ого|ому?|ем|уда|огда|ак(?:ов[аоы]?|о[йем]|ого|ому|ая|ую|и[емх]|ими)?)"
+    r"|ч(?:то|его|ему?|ём|ей|ь[яеёи])|где|откуда|почему|зачем|скольк\w+|ли)(?![^\s,?])"
+    r"|为什么|什么时候|什么|哪[个些里一种]?|谁|多少|怎[么样]|如何|吗"
+)
+_FEW_TERMS = 3
+_ROOT_LETTERS = 5
 
 
 def terms(text: str) -> str:
@@ -30,6 +40,17 @@ def folded(text: str) -> str:
     if text.isascii():
         return text.lower()
     return unicodedata.normalize("NFC", _MARK.sub("", unicodedata.normalize("NFKD", text).casefold()))
+
+
+def subject(query: str) -> str:
+    """Less the words that make it a question. A short query, such as `sql where`, means every word."""
+    rest = _ASKING.sub(" ", query[:1].lower() + query[1:])
+    return rest if len(terms(rest).split()) >= _FEW_TERMS else query
+
+
+def roots(analysed: str) -> str:
+    """Terms cut short, each between spaces. The stemmer alone keeps `выбрать` and `выбранный` apart."""
+    return f" {' '.join(term[:_ROOT_LETTERS] if term.isalpha() else term for term in analysed.split())} "
 
 
 def query_phrases(query: str) -> list[str]:

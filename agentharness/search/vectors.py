@@ -1,6 +1,7 @@
 """The passages' vectors, kept by a digest of their text so that only what changed is embedded again."""
 
 import fcntl
+import math
 import os
 import sqlite3
 from collections.abc import Iterator
@@ -25,8 +26,8 @@ _SCHEMA = """
     create index if not exists vectors_by_digest on vectors (digest);
 """
 _BATCH = 32
-# A large vault takes an hour, which must not come as the price of a question.
-_MOST_BEFORE_A_QUERY = 300
+# A large vault takes an hour, which must not come unasked as the price of a question.
+_MOST_WITHOUT_PATIENCE = 300
 _BUSY_MILLISECONDS = 60_000
 
 
@@ -38,15 +39,15 @@ class Meaning(NamedTuple):
     waiting: int
 
 
-def compare(vault: Vault, model: Model, query: str, progress: Progress) -> Meaning:
+def compare(vault: Vault, model: Model, query: str, progress: Progress, *, patient: bool) -> Meaning:
     """Embeds what is new first; with no query, does only that."""
-    encoder = model.load()
+    encoder, most = model.load(), math.inf if patient else _MOST_WITHOUT_PATIENCE
     path = cache_file(vault, f"-{_FORMAT}-{crc32(os.fsencode(model.stamp())):08x}.vectors")
     for _ in range(2):
         try:
             path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             with closing(_connect(str(path))) as db, _turn(path) as is_our_turn:
-                return _compare(db, vault, encoder, query, progress, is_our_turn)
+                return _compare(db, vault, encoder, query, progress, most, is_our_turn)
         except (apsw.CorruptError, apsw.NotADBError, apsw.SQLError):
             with suppress(OSError):
                 path.unlink()
@@ -55,7 +56,7 @@ def compare(vault: Vault, model: Model, query: str, progress: Progress) -> Meani
     with closing(_connect(":memory:")) as db:
         with suppress(apsw.Error), closing(apsw.Connection(str(path), apsw.SQLITE_OPEN_READONLY)) as cached:
             db.executemany("insert into vectors values (?, ?)", cached.execute("select * from vectors"))
-        return _compare(db, vault, encoder, query, progress, True)
+        return _compare(db, vault, encoder, query, progress, most, True)
 
 
 def _connect(name: str) -> apsw.Connection:
@@ -79,7 +80,13 @@ def _turn(path: Path) -> Iterator[bool]:
 
 
 def _compare(
-    db: apsw.Connection, vault: Vault, encoder: Encoder, query: str, progress: Progress, is_our_turn: bool
+    db: apsw.Connection,
+    vault: Vault,
+    encoder: Encoder,
+    query: str,
+    progress: Progress,
+    most: float,
+    is_our_turn: bool,
 ) -> Meaning:
     known = {digest for (digest,) in db.execute("select distinct digest from vectors")}
 
@@ -90,8 +97,7 @@ def _compare(
         return known - wanted, list(new.items())
 
     gone, new = with_index(vault, differences, progress)
-    most = _BATCH if not is_our_turn else _MOST_BEFORE_A_QUERY if query else len(new)
-    ours = new if len(new) <= most else []
+    ours = new if len(new) <= (most if is_our_turn else _BATCH) else []
     if gone and is_our_turn:
         with db:
             db.executemany("delete from vectors where digest = ?", [(digest,) for digest in gone])

@@ -123,11 +123,11 @@ def test_a_search_does_not_wait_for_another_process_s_long_embedding(pets, machi
     assert result.json["hits"][0]["path"] == "7.md"
 
 
-def test_a_search_does_not_stop_to_embed_a_whole_vault(pets):
+def test_a_search_stops_to_embed_a_whole_vault_only_in_semantic_mode(pets):
     pets.write({"big.md": "".join(f"# Part\nword{n}\n" for n in range(400))})
 
     assert "--embeddings refresh --root ~/vault" in pets.run("search", "word7").stderr
-    pets.run("search", "--embeddings", "refresh")
+    assert pets.run("search", "word7", "--mode", "semantic").stderr == ""
     assert pets.run("search", "word7").stderr == ""
 
 

@@ -241,3 +241,17 @@ def test_a_rare_word_wins_in_a_large_vault(vault):
     vault.write({"many.md": "".join(sections), "one.md": "rare common1"})
 
     assert vault.found("common0 common1 common2 rare", "--limit", "2") == ["one.md", "many.md"]
+
+
+def test_question_words_are_no_evidence_unless_the_query_is_short(vault):
+    vault.write({"a.md": "Where? What? Why?", "b.md": "The router restarts on Sunday.", "c.md": "SQL"})
+
+    assert vault.found("Why does the router restart?") == ["b.md"]
+    assert vault.found("sql where") == ["c.md", "a.md"]
+
+
+def test_words_in_one_sentence_beat_the_same_words_apart(vault):
+    vault.write({f"other{n}.md": "Nothing here." for n in range(4)})
+    vault.write({"a.md": "Disk is new. Backup is slow.", "b.md": "It is new. Backup disk is slow."})
+
+    assert vault.found("backup disk") == ["b.md", "a.md"]
