@@ -23,14 +23,15 @@ def in_column(candidate: Candidate) -> Secrets:
     # Only a table's first row holds titles.
     if not titles or (len(_cells(above, delimiter)) >= len(titles) and re.search(r"\w|-\|", above)):
         return
-    if delimiter in ",;" and re.search(r"[=(\[{]|, ", header):
+    # Code and sentences have commas too.
+    if delimiter in ",;" and re.search(r"[=(\[{]|^\W.*, |\w \w.*, |, .*\w \w|[.,;]$", header):
         return
     kinds = [kind_of(title) if len(title) < 40 and len(title.split()) < 5 else None for title in titles]
     lines_on = 0
     while any(kinds) and end < len(text):
         start, end, lines_on = end + 1, text.find(b"\n", end + 1) % (len(text) + 1), lines_on + 1
         row = text[start:end].decode("utf-8", "ignore")
-        if delimiter not in row and not re.fullmatch(r"[-+=─┼├┤ ]+", row):
+        if delimiter not in row and (row or delimiter not in ",;") and not re.fullmatch(r"[-+=─┼├┤ ]+", row):
             return
         for kind, cell in zip(kinds, _cells(row, delimiter), strict=False):
             value = trimmed(re.split(r" \(| / (?=\S+$)", cell)[-1 if " / " in cell else 0].strip("*"))[0]

@@ -47,7 +47,9 @@ class Guard:
 
     def _rule_sets(self, data: bytes) -> list[RuleSet]:
         # The bytes of a font or a picture spell commands and sentences by chance.
-        return [*map(_rules, RULE_FILES[:2] if is_binary(data) else RULE_FILES)]
+        # Zero bytes alone prove nothing: text has them once UTF-16 is appended to it.
+        binary = is_binary(data) and len(set(data[:4096]) & {*range(1, 9), *range(14, 27)}) > 8
+        return [*map(_rules, RULE_FILES[:2] if binary else RULE_FILES)]
 
     def masked(self, name: str) -> str:
         """A path that is safe to show."""

@@ -47,4 +47,10 @@ def test_bytes_that_fuzzing_once_lost_come_back_from_an_edit(data):
 
 
 def test_the_bytes_of_a_picture_are_no_sentence(guard):
-    assert guard.scan("a.png", b"\x89PNG\0\0\xff pw Zk8#pQ2xLm \xff") == []
+    assert guard.scan("a.png", bytes(range(32)) + b"\xff the pw is Zk8#pQ2xLm \xff") == []
+    assert guard.scan("a.md", b"A note with a stray \0 in it; the pw is Zk8#pQ2xLm")
+
+
+@pytest.mark.parametrize("table", ["host, password\nnas, Zk8pQ2xLm", "host;password\n\nnas;Zk8pQ2xLm"])
+def test_a_table_as_people_type_it(guard, table):
+    assert [finding.rule for finding in guard.scan("a.csv", table.encode())] == ["credential-column"]
