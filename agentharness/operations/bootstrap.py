@@ -27,7 +27,7 @@ from agentharness.repo.message import signed
 from agentharness.repo.store import Repo
 from agentharness.repo.sync_record import Standing
 from agentharness.repo.transport import Remote
-from agentharness.repo.tree import CONFIG, EXECUTABLE, PLAIN, Tree
+from agentharness.repo.tree import CONFIG, EXECUTABLE, Tree
 from agentharness.repo.upkeep import create_repo, pin_state_folder, plan_upkeep
 from agentharness.text import count
 from agentharness.tools.catalog import found_tools, load_tools
@@ -215,11 +215,11 @@ def _missing_from(repo: Repo, files: Files, committed: Tree) -> list[Change]:
     absent = [p for p in tree if not (files.kind(home.path / p, follow=False) or Allowlist().why_not(p))]
     if absent and files.kind(home.harness):
         absent = list(skeleton_files(home, files, Answers()).keys() & absent)
-    repo.load(tree[path] for path in absent if tree[path].mode in (PLAIN, EXECUTABLE))
+    repo.load(tree[path] for path in absent if tree[path].is_file)
     return [
         files.write(home.path / path, repo.read(tree[path]), executable=tree[path].mode == EXECUTABLE)
         for path in absent
-        if tree[path].mode in (PLAIN, EXECUTABLE) and is_free(home, files, path)
+        if tree[path].is_file and is_free(home, files, path)
     ]
 
 

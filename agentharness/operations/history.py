@@ -13,7 +13,7 @@ from agentharness.repo.draft import draft_commit
 from agentharness.repo.patch import patch
 from agentharness.repo.store import Repo
 from agentharness.repo.sync_record import Standing
-from agentharness.repo.tree import EXECUTABLE, PLAIN, Entry, Tree, blob_id, with_entry
+from agentharness.repo.tree import EXECUTABLE, Entry, Tree, blob_id, with_entry
 from agentharness.text import count, first_few
 
 
@@ -125,9 +125,7 @@ def _versions(repo: Repo, files: Files, commit: str | None, path: str) -> Tree:
     return {
         name: entry
         for name, entry in tree.items()
-        if is_within(name, [path])
-        and entry.mode in (PLAIN, EXECUTABLE)
-        and not (why_unfit(name) or why_denied(name))
+        if is_within(name, [path]) and entry.is_file and not (why_unfit(name) or why_denied(name))
     }
 
 

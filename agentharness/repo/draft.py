@@ -44,6 +44,7 @@ def draft_commit(repo: Repo, files: Files, parent: str | None) -> Draft:
     carried = {path: entry for path, entry in committed.items() if not_read and is_within(path, not_read)}
     tree = {path: entry for path, entry in snapshot.tree.items() if path not in behind} | carried
     untracked = {path for path in doubtful if not allowlist.admits(path)}
+    untracked |= {p for p, entry in carried.items() if not (entry.is_file or is_within(p, allowlist.frozen))}
     tree = {path: entry for path, entry in tree.items() if path not in untracked}
     left_out = worth_reporting(snapshot.left_out)
     for path in _clashing_with(carried, tree):

@@ -107,7 +107,7 @@ def _merge_file(
         return Entry(mode, mine.blob)
     if base and mine.blob == base.blob:
         return Entry(mode, theirs.blob)
-    if any(entry.mode[:3] != "100" for entry in (base or mine, mine, theirs)):
+    if not all(entry.is_file for entry in (base or mine, mine, theirs)):
         return None
     versions = [repo.read(entry) for entry in (base, mine, theirs)]
     data = merge_lines(versions[0], versions[1], versions[2], side)

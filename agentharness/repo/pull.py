@@ -86,8 +86,12 @@ class Pull:
         nothing_new = base == self.theirs and not self.standing.rewritten
         target, conflicts = Merged(self.mine, {}) if nothing_new else self._merge_commits(base)
         allowlist, baseline = self.repo.allowlist(target), self.standing.baseline(self.mine)
-        # Untracking never deletes.
-        incoming = [p for p in differences(baseline, target) if p in target or not allowlist.why_not(p)]
+        incoming = [
+            path
+            for path in differences(baseline, target)
+            # Untracking never deletes, nor does retiring a link.
+            if path in target or (baseline[path].is_file and not allowlist.why_not(path))
+        ]
         scope, waiting = self._consent(baseline, target, allowlist, incoming)
         due = set(filter(scope.covers, incoming)) - waiting.keys() - conflicts.keys()
         landed = self._land(scope, baseline, target, due)

@@ -10,7 +10,7 @@ from agentharness.git import Git
 from agentharness.home import HARNESS
 from agentharness.repo.message import signed
 from agentharness.repo.store import Repo
-from agentharness.repo.tree import CONFIG, EXECUTABLE, PLAIN, Tree
+from agentharness.repo.tree import CONFIG, Tree
 
 _GIT_FILES = (".gitignore", ".gitattributes", ".gitmodules")
 
@@ -22,8 +22,7 @@ def config_for(tree: Tree, config: bytes, dispatchers: Container[str]) -> bytes:
     for path, entry in tree.items():
         if why_unfit(path) or is_within(path, allowlist.frozen):
             continue
-        is_file = entry.mode in (PLAIN, EXECUTABLE)
-        if path in _GIT_FILES or path in dispatchers or why_denied(path) or not is_file:
+        if path in _GIT_FILES or path in dispatchers or why_denied(path) or not entry.is_file:
             additions["frozen"].append(f"~/{path}")
         elif allowlist.why_not(path):
             additions["track"].append(f"~/{path}")

@@ -17,6 +17,11 @@ class Entry(NamedTuple):
     mode: str
     blob: str
 
+    @property
+    def is_file(self) -> bool:
+        """A hand-made harness may hold links and submodules too."""
+        return self.mode in (PLAIN, EXECUTABLE)
+
 
 Tree = dict[str, Entry]
 

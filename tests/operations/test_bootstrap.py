@@ -219,6 +219,7 @@ def classic(machine, remote):
     machine.write(".claude/CLAUDE.md", "Read ~/.agents first.\n")
     machine.write("README.md", "My harness\n")
     machine.write(".agents/USER.md", "I am Ada.\n")
+    (machine.home / ".agents/me.md").symlink_to("USER.md")
     machine.git("add", "-A")
     machine.git("commit", "-qm", "By hand")
     machine.git("remote", "add", "origin", remote)
@@ -270,6 +271,13 @@ def test_a_classic_remote_is_joined(classic, remote, tmp_path):
     assert "I am Ada." in other.read(".codex/AGENTS.md")
     classic.git("pull", "-q", "--ff-only")
     assert classic.read(".gitignore") == ALLOWLIST and classic.exists(".agents/SOUL.md")
+
+    classic.run("bootstrap", "--yes")
+    other.run("untrack", "~/.agents/me.md")
+    other.run("sync")
+    classic.run("sync")
+    assert ".agents/me.md" not in committed(classic) and not other.exists(".agents/me.md")
+    assert (classic.home / ".agents/me.md").is_symlink()
 
 
 def test_a_harness_that_is_a_git_clone_keeps_its_history(machine, remote):
