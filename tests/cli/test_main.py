@@ -68,8 +68,8 @@ def test_completion_in_bash(machine, words, wanted):
         ("--help", ()),
         ("brief", ()),
         ("render", ()),
-        ("status", ("pathspec",)),
-        ("commit", ("git", "pathspec", "re2")),
+        ("status", ()),
+        ("commit", ("git", "re2")),
     ],
 )
 def test_quick_commands_import_nothing_heavy(laptop, command, allowed):
