@@ -91,9 +91,7 @@ class Git:
         import selectors
 
         alone = not self.home.interactive
-        patience = _SILENCE_SECONDS if alone else _TYPING_SECONDS
-        with suppress(ValueError):
-            patience = int(self.home.env.get("AGENTHARNESS_TIMEOUT", ""))
+        patience = self.home.patience(_SILENCE_SECONDS if alone else _TYPING_SECONDS)
         # In a session of its own, ssh has no terminal to prompt on.
         started = self._start(args, _NO_PROMPTS if alone else {}, start_new_session=alone)
         process: subprocess.Popen[bytes] = started.proc

@@ -52,6 +52,13 @@ class Home:
     def machine(self) -> str:
         return os.uname().nodename.partition(".")[0]
 
+    def patience(self, seconds: int) -> int:
+        """How long to wait for another program: that long, unless the user says otherwise."""
+        try:
+            return max(1, int(self.env.get("AGENTHARNESS_TIMEOUT", "")))
+        except ValueError:
+            return seconds
+
     def require_harness(self) -> None:
         if not self.harness.is_dir():
             raise HarnessError("there is no harness at ~/.agents", "run `agentharness bootstrap`")

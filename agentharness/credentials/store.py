@@ -117,9 +117,7 @@ def _entries(home: Home) -> dict[str, str | None]:
 def _ask_keyring(home: Home, request: Mapping[str, str | None], *, writing: bool) -> dict[str, str | None]:
     import subprocess
 
-    patience = _UNLOCKING_SECONDS if home.interactive else _SILENCE_SECONDS
-    with suppress(ValueError):
-        patience = max(1, int(home.env.get("AGENTHARNESS_TIMEOUT", "")))
+    patience = home.patience(_UNLOCKING_SECONDS if home.interactive else _SILENCE_SECONDS)
     env = {name: value for name, value in home.env.items() if value not in ("", f"${{{name}}}")}
     # MCP clients and timers start us with few variables; the session bus has a usual place.
     if "DBUS_SESSION_BUS_ADDRESS" not in env and (bus := _usual_bus(home)):

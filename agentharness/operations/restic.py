@@ -5,7 +5,6 @@ import os
 import re
 import shutil
 import subprocess
-from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
@@ -76,9 +75,7 @@ class Restic:
 
     def open(self, *, create: bool) -> bool:
         """True if the repository was made. Left alone, restic retries a dead server for 15 minutes."""
-        patience = _ANSWER_SECONDS
-        with suppress(ValueError):
-            patience = int(self.home.env.get("AGENTHARNESS_TIMEOUT", ""))
+        patience = self.home.patience(_ANSWER_SECONDS)
         try:
             self._run("cat", "config", "--no-lock", timeout=patience)
         except NoRepositoryError:

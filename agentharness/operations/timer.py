@@ -24,7 +24,7 @@ _AGENT = f"Library/LaunchAgents/{NAME}.plist"
 _SHORTEST, _LONGEST = 60, 7 * 86400
 _ANSWER_SECONDS = 30
 # For some seconds after `bootout` has returned, `launchctl bootstrap` ends with this status.
-_STILL_UNLOADING = 5
+_STILL_UNLOADING = ("bootstrap", 5)
 
 _HEADER = (
     "# Written by `agentharness sync --every`. Put your own settings in a drop-in: systemctl --user edit"
@@ -175,15 +175,17 @@ def _cron_line(home: Home, seconds: int) -> str:
 
 
 def _call(home: Home, *command: str, check: bool = True) -> None:
-    run = partial(subprocess.run, command, env=home.env, input=b"", capture_output=True)
     deadline = time.monotonic() + _ANSWER_SECONDS
     try:
-        while status := (result := run(timeout=_ANSWER_SECONDS)).returncode:
-            if (command[1], status) != ("bootstrap", _STILL_UNLOADING) or time.monotonic() > deadline:
+        while True:
+            result = subprocess.run(
+                command, env=home.env, input=b"", capture_output=True, timeout=_ANSWER_SECONDS
+            )
+            if not result.returncode:
+                return
+            if (command[1], result.returncode) != _STILL_UNLOADING or time.monotonic() > deadline:
                 break
             time.sleep(0.25)
-        else:
-            return
         complaint = result.stderr.decode(errors="replace")
     except (OSError, subprocess.TimeoutExpired) as error:
         complaint = str(error)
