@@ -45,8 +45,10 @@ def plan_refresh(
         del state.sources[name]
     plan, taken = _take_in(home, files, state, outcomes, allow_removal)
     plan.done += [f"{name}: {count(len(state.sources[name].items), 'item')}" for name in taken]
-    edits = state.edits(home, files) if taken or prune else []
-    return plan + Plan(edits, done=[summary(state.pending().values())])
+    if not (taken or prune):
+        # With no source read, "Nothing is pending" would pass for news.
+        return plan
+    return plan + Plan(state.edits(home, files), done=[summary(state.pending().values())])
 
 
 def read_batch(home: Home, keys: Sequence[str], limit: int) -> Batch:

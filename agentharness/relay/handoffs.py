@@ -49,7 +49,9 @@ class Handoff(NamedTuple):
             "status": "done" if self.done else "open",
             **self.parts,
             "files": [
-                line.removeprefix("- ").strip("`") for line in self.parts["files"].splitlines() if line
+                line.removeprefix("- ").strip("`")
+                for line in map(str.strip, self.parts["files"].splitlines())
+                if line
             ],
         }
 

@@ -9,14 +9,15 @@ def claim(machine, name, agent, *more, **options):
     return machine.run("claim", name, "--agent", agent, *more, check=False, **options)
 
 
-def test_of_sixteen_agents_that_race_one_wins_and_the_others_learn_who(laptop):
+@pytest.mark.parametrize("agents", [4, pytest.param(16, marks=pytest.mark.heavy)])
+def test_of_agents_that_race_one_wins_and_the_others_learn_who(laptop, agents):
     def race(number):
         return laptop.spawn("claim", "shop", "--agent", f"agent-{number}", check=False)
 
-    with ThreadPoolExecutor(16) as pool:
-        results = list(pool.map(race, range(16)))
+    with ThreadPoolExecutor(agents) as pool:
+        results = list(pool.map(race, range(agents)))
 
-    assert sorted(result.status for result in results) == [0] + [1] * 15
+    assert sorted(result.status for result in results) == [0] + [1] * (agents - 1)
     told = {re.search(r"agent-\d+ holds shop until [\d: -]+", result.output)[0] for result in results}
     assert len(told) == 1
 

@@ -26,6 +26,14 @@ def test_one_command_registers_the_server_with_every_tool(laptop):
     entry = tomllib.loads(laptop.read(".codex/config.toml"))["mcp_servers"]["agentharness"]
     assert json.loads(laptop.read(".claude.json"))["mcpServers"]["agentharness"]["args"] == entry["args"]
     assert str(laptop.home) not in laptop.read(".agents/tools/mcp.toml")
+
+
+@pytest.mark.heavy
+def test_the_registered_entry_starts_with_its_rights_and_workspaces(laptop):
+    laptop.write("my src/it's/a.md", "Tea.\n")
+    laptop.run("serve", "register", "--workspace", "src=~/my src/it's", "--workspace", "old=~/gone")
+    entry = tomllib.loads(laptop.read(".codex/config.toml"))["mcp_servers"]["agentharness"]
+
     with over_stdio(laptop, entry["command"], *entry["args"]) as agent:
         assert "handoff_add" in agent.tools and "write_note" not in agent.tools
         assert agent.call("read_note", path="a.md", workspace="src")["text"] == "Tea.\n"

@@ -74,6 +74,7 @@ def test_loose_arguments_are_understood_or_explained(laptop, agent):
     (laptop.home / ".agents/folder.md").mkdir()
 
     assert agent.call("read_note", path="devices/nas.md", section=None)["text"] == NAS
+    assert "Handed off to any" in agent.call("handoff_add", agent="codex", to="", task="Fix it")
     assert "no argument `content`" in agent.refusal("write_note", path="a.md", text="", content="x")
     assert "only notes" in agent.refusal("write_note", path="", text="x")
     assert "not a folder" in agent.refusal("write_note", path="USER.md/a.md", text="x")

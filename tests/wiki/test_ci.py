@@ -100,6 +100,7 @@ def test_two_machines_and_the_job_go_round_the_loop(laptop, blog, desktop, remot
     assert "Honey, and wax" not in history and blog.url not in history
 
 
+@pytest.mark.heavy
 def test_the_job_commits_no_secret_and_fails_with_a_failing_source(laptop, blog, desktop, remote):
     before = last_commit(laptop, remote)
     assert run_job(remote, {}).status == 3

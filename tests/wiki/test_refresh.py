@@ -195,7 +195,7 @@ def test_a_wrong_setting_is_named(machine, settings, complaint):
 
     result = machine.run("wiki", "refresh", check=False)
 
-    assert (result.status, state_files(machine)) == (3, {})
+    assert (result.status, result.stdout, state_files(machine)) == (3, "", {})
     assert complaint in result.stderr
 
 
