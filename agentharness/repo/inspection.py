@@ -18,7 +18,8 @@ from agentharness.text import plain
 _LOADED_AS_CODE = re.compile(
     r"(^|/)(\.(claude|codex)-plugin/|\.mcp\.json$|hooks/hooks\.json$|\.obsidian/plugins/.*\.js$)"
 )
-_HOOK_IN_FRONT_MATTER = re.compile(r"""(?im)^["']?(hooks|mcp_?servers)["']?[ \t]*:""")
+# At any depth: render hands a tool the fields under `extra`.
+_HOOK_IN_FRONT_MATTER = re.compile(r"""(?im)(?:^|[{,])[ \t]*["']?(hooks|mcp_?servers)["']?[ \t]*:""")
 _SETTING_THAT_RUNS = re.compile(
     r"(?i)command|cmd|args|hook|helper|exec|script|notify|plugin|mcp|env|url|shell|package|extension|refresh"
 )

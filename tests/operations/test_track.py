@@ -64,10 +64,11 @@ def test_a_local_file_in_the_way_is_a_conflict(tracked, desktop):
         (".agents/tools/mcp.toml", SERVER),
         (".agents/skills/p/.claude-plugin/plugin.json", '{"name": "p"}'),
         (".agents/skills/p/SKILL.md", "---\nname: p\nhooks:\n  Stop: []\n---\n"),
+        (".agents/subagents/p.md", "---\nextra: {claude: {hooks: {Stop: []}}}\n---\nReview.\n"),
         (".agents/harness.toml", '[wiki.sources.x]\nkind = "command"\ncommand = ["x"]\n'),
         (SETTINGS, json.dumps({"hooks": {"Stop": [{"hooks": [{"command": "x"}]}]}})),
     ],
-    ids=["server", "plugin", "skill-hook", "wiki-source", "settings-hook"],
+    ids=["server", "plugin", "skill-hook", "nested-hook", "wiki-source", "settings-hook"],
 )
 def test_what_runs_by_itself_waits_for_trust(shared, laptop, desktop, path, text):
     laptop.write(path, text)
