@@ -34,7 +34,7 @@ has git || fail "git was not found" "install git 2.34 or later (apt install git,
 
 extras=${AGENTHARNESS_EXTRAS-$(cat "$data/extras" 2>/dev/null || true)}
 package=.${extras:+[$extras]}
-echo "Installing agentharness into ~/.local/bin ..." >&2
+echo "Installing agentharness into ~/.local/bin; this can take a minute ..." >&2
 mkdir -p "$bin"
 install_package() (
     cd "$source"

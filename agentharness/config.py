@@ -30,7 +30,7 @@ class Table(NamedTuple):
         try:
             return cls(tomllib.loads(plain(data or b"")), source)
         except tomllib.TOMLDecodeError as error:
-            hint = f"mend that line, or bring back the committed version with `agentharness restore {source}`"
+            hint = f"mend it, or bring back the committed version with `agentharness restore {source}`"
             raise HarnessError(f"{source} is not valid TOML: {error}", hint) from None
 
     @classmethod

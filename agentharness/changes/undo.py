@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from agentharness.changes.applier import describe
 from agentharness.changes.files import Files, state_on_disk
 from agentharness.changes.plan import Change, Edit, Folder, MoveRef, Plan, State, Undoes
 from agentharness.changes.record import Record, RefStep, bookkeeping_prefixes, finished_folders, mark
@@ -33,7 +34,9 @@ def plan_undo(home: Home, files: Files) -> Plan:
         message = f"undoing `{record.label}` would lose a later edit to"
         raise RefusedError(message, _USE_RESTORE, first_few(edited))
     notes = [f"Left as it is: {action}" for action in record.actions]
-    return Plan(changes, done=[f"Undid `{record.label}`."], notes=notes)
+    plan = Plan(changes, notes=notes)
+    steps = first_few(describe(home, plan.changes[1:]))
+    return plan + Plan(done=[f"Undid `{record.label}`.", *(f"  {step}" for step in steps)])
 
 
 def _originals(record: Record) -> dict[str, State]:
@@ -61,4 +64,4 @@ def _move_back(home: Home, label: str, ref: RefStep) -> MoveRef:
     pushed = git.resolve(REMOTE_BRANCH)
     if ref.authored and ref.new and pushed and git.is_ancestor(ref.new, pushed):
         raise RefusedError(f"the commit that `{label}` made has been pushed, so it stays", _USE_RESTORE)
-    return MoveRef("move the branch back", ref.new, lambda: ref.old, unread=tuple(ref.unread))
+    return MoveRef("take back its commit", ref.new, lambda: ref.old, unread=tuple(ref.unread))

@@ -41,7 +41,7 @@ class App:
             click.echo(_printable(lines), err=True)
 
     def complain(self, error: HarnessError) -> None:
-        self.note(f"Error: {error}")
+        self.note(*self._fitted(f"Error: {error}".split("\n")))
 
     def report(self, data: object, lines: Iterable[str], *, found: bool = False) -> None:
         """Show `data` under --json and `lines` otherwise, then exit 1 if something was found."""
@@ -69,12 +69,26 @@ class App:
             self.say(*[f"Would {line}" for line in describe(self.home, plan.changes)] or ["Nothing to do."])
         else:
             self.say(*plan.done)
-        self.note(*dict.fromkeys(plan.notes))
+        self.note(*self._fitted(dict.fromkeys(plan.notes)))
         for problem in {str(problem): problem for problem in plan.problems}.values():
             self.complain(problem)
         if plan.problems:
             raise click.exceptions.Exit(max(problem.status for problem in plan.problems))
         return plan
+
+    def _fitted(self, lines: Iterable[str]) -> list[str]:
+        """At a terminal, prose breaks between words, but never inside a `command` that may be copied."""
+        if not self.home.interactive:
+            return list(lines)
+        import shutil
+        import textwrap
+
+        width = shutil.get_terminal_size().columns
+        wrapper = textwrap.TextWrapper(
+            width, subsequent_indent="  ", break_long_words=False, break_on_hyphens=False
+        )
+        joined = (re.sub(r"`[^`]*`", lambda code: code[0].replace(" ", "\0"), line) for line in lines)
+        return [wrapper.fill(part).replace("\0", " ") for line in joined for part in line.split("\n")]
 
 
 def _printable(lines: Iterable[str]) -> str:

@@ -14,6 +14,11 @@ from agentharness.repo.store import Repo
 from agentharness.text import first_few
 from agentharness.tools.catalog import dispatcher_paths, load_tools
 
+_NEXT = (
+    "  agentharness project add PATH    describe a project to your agents",
+    "  agentharness new rule NAME       add a rule for all of them",
+)
+
 
 @click.command()
 @click.option("--remote", "url", metavar="URL", help="Join this harness, or push to it if it is empty.")
@@ -41,10 +46,17 @@ def bootstrap(app: App, /, url: str | None, tools: tuple[str, ...], **given: str
             remote = transport.fetch(repo, url)
         plan = steps.set_up(repo, remote, tools, _Wizard(app, repo, tools, given), dry_run=app.dry_run)
     if not app.dry_run:
-        plan.done += _welcome(app, repo) if first_time else [] if remote else _repairs(app, plan)
+        plan.done += _welcome(app) if first_time else [] if remote else _repairs(app, plan)
     app.show(plan)
     if first_time:
         offer_adoption(app)
+    if first_time and not app.dry_run:
+        app.say(
+            "",
+            "Next:",
+            *_NEXT,
+            f"  {'' if repo.has_remote else 'agentharness remote URL && '}agentharness sync",
+        )
 
 
 class _Wizard:
@@ -75,20 +87,11 @@ class _Wizard:
         return prompts.confirm(self.app, "Accept these on this machine?", default=True)
 
 
-def _welcome(app: App, repo: Repo) -> list[str]:
+def _welcome(app: App) -> list[str]:
     home, files = app.home, Files()
     dispatchers = dispatcher_paths(home, files)
     rendered = [f"  {home.show(dispatchers[t])}" for t in Config.load(home, files).tools if t in dispatchers]
-    last = "agentharness sync" if repo.has_remote else "agentharness remote URL && agentharness sync"
-    return [
-        "Your tools now read it through:",
-        *rendered,
-        "",
-        "Next:",
-        "  agentharness project add PATH    describe a project to your agents",
-        "  agentharness new rule NAME       add a rule, then `agentharness render`",
-        f"  {last}",
-    ]
+    return ["Your tools now read it through:", *rendered]
 
 
 def _repairs(app: App, plan: Plan) -> list[str]:

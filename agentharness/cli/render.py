@@ -60,7 +60,11 @@ def eject(app: App, force: bool) -> None:
             plan += timer
         if not plan.done:
             return plan + Plan(done=["Nothing rendered is on record."] * (not plan.problems))
-        return plan + Plan(done=["The harness stays in ~/.agents; `agentharness render` brings it all back."])
+        farewell = [
+            "Your tools no longer get anything from ~/.agents, not even what `adopt` moved there.",
+            "The harness stays, and the next `render`, `commit`, `pull` or `sync` brings it all back.",
+        ]
+        return plan + Plan(done=farewell)
 
     app.carry_out(planner)
 

@@ -119,7 +119,7 @@ def _over_network(app: App, work: Callable[[], Plan]) -> None:
 
 def _finish(app: App, plan: Plan) -> None:
     if plan.changes and not app.dry_run:
-        from agentharness.operations.search import refresh_in_background
+        from agentharness.search.model import refresh_in_background
 
         refresh_in_background(app.home)
     app.show(plan)

@@ -7,11 +7,11 @@ from agentharness.errors import RefusedError
 
 # Patterns are left to `re`'s cache, as `brief` imports this file and rarely needs them.
 _FENCE = (
-    r"^[ \t]*(?P<fence>(?P<mark>[`~])(?P=mark){2,}+)[^`\n]*\n"
+    r"^[ \t]*(?P<fence>(?P<mark>[`~])(?>(?P=mark){2,}))[^`\n]*\n"
     r"(?s:.*?)(?:^[ \t]*(?P=fence)(?P=mark)*[ \t]*$|\Z)"
 )
 _SPAN = r"(?<!`)(?P<ticks>`++)[^\n]*?(?<!`)(?P=ticks)(?!`)"
-_COMMENT = r"(?P<comment>^[ \t]*<!--(?s:(?!<!--|-->).)*+-->[ \t]*(?:\n|\Z)|<!--(?s:(?!<!--|-->).)*+-->)"
+_COMMENT = r"(?P<comment>^[ \t]*<!--(?>(?s:(?!<!--|-->).)*)-->[ \t]*(?:\n|\Z)|<!--(?>(?s:(?!<!--|-->).)*)-->)"
 _GAP = "\0"
 
 

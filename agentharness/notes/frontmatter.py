@@ -7,7 +7,9 @@ from typing import Any, NamedTuple
 _BLOCK = re.compile(r"\s*---[ \t]*\n(.*?\n)??(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
 _FIELD = re.compile(r"^([\w-]+)[ \t]*:(.*(?:\n(?:[ \t-].*)?$)*)", re.MULTILINE)
 # A line that YAML can read in only one way: a key, and plain words or quotes without escapes.
-_SIMPLE_LINE = re.compile(r"""([a-z][\w-]{0,99}): +('[^']*'|"[^"\\]*"|[\w~/](?:[^:#]|:(?=[^ ])|(?<! )#)*+)""")
+_SIMPLE_LINE = re.compile(
+    r"""([a-z][\w-]{0,99}): +('[^']*'|"[^"\\]*"|[\w~/](?>(?:[^:#]|:(?=[^ ])|(?<! )#)*))"""
+)
 _NUMBER = re.compile(r"-?[0-9]{1,18}(\.[0-9]{1,18})?")
 _CONSTANTS = {"": None, "~": None, "null": None, "true": True, "false": False}
 _MOST_CHARACTERS = 256_000

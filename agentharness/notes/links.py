@@ -12,8 +12,9 @@ from agentharness.notes.markdown import HIDDEN, Document
 # wiki: [[a b]]; markdown: [x](a%20b); angled: [x](<a b>); file: a card or a background on a canvas.
 Style = Literal["wiki", "markdown", "angled", "file"]
 
-_WIKILINK = re.compile(r"\[\[(?!\[)((?:[^\[\]\n]|\[(?!\[)|\](?!\])){1,1000}+)\]\]")
-_DESTINATION = r"(?:<(?P<angled>[^<>\n]{1,2000}+)>|(?P<bare>(?:\\.|[^\s()\\]|\([^\s()]{0,200}+\)){1,2000}+))"
+_WIKILINK = re.compile(r"\[\[(?!\[)((?>(?:[^\[\]\n]|\[(?!\[)|\](?!\])){1,1000}))\]\]")
+_BARE = r"(?>(?:\\.|[^\s()\\]|\([^\s()]{0,200}+\)){1,2000})"
+_DESTINATION = rf"(?:<(?P<angled>[^<>\n]{{1,2000}}+)>|(?P<bare>{_BARE}))"
 _TITLE = r"""(?:\s+(?:"[^"\n]{0,500}+"|'[^'\n]{0,500}+'|\([^()\n]{0,500}+\)))?"""
 _BRACKET = re.compile(r"\\.|\[|\]|\n[ \t>]*\n")
 _AFTER_LABEL = re.compile(rf"\(\s*+{_DESTINATION}{_TITLE}\s*+\)")
@@ -24,7 +25,7 @@ _HTML_PATH = re.compile(
 )
 _ASIDE = re.compile(r"%%.*?%%|\$(?<!\\\$)[^\s$][^$\n]*+(?<!\s)\$(?!\d)", re.DOTALL)
 _ELSEWHERE = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:|//|~/|\$[A-Z{]|www\.")
-_CANVAS_FIELD = re.compile(r'"(file|background|text)"\s*:\s*"((?:[^"\\]|\\.)*+)"')
+_CANVAS_FIELD = re.compile(r'"(file|background|text)"\s*:\s*"((?>(?:[^"\\]|\\.)*))"')
 
 
 class Link(NamedTuple):

@@ -157,7 +157,7 @@ def plan_join(
     for path in dispatcher_names(home, files).intersection(pulled.allowlist.frozen, theirs):
         if not (pulled.conflicts or view.kind(home.path / path)):
             pulled.changes.append(view.write(home.path / path, repo.read(theirs[path])))
-    plan = Plan(changes) + plan_landing(repo, view, pulled._replace(updated=[]))
+    plan = Plan(changes) + plan_landing(repo, view, pulled._replace(updated={}))
     arrived, accepted = count(len(pulled.updated), "file"), count(len(trusted), "file")
     if not pulled.conflicts:
         plan.done.append(f"Joined {without_credentials(remote.url)}: {arrived} arrived.")

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from agentharness.changes.files import Files
 from agentharness.changes.plan import MoveRef, Plan
+from agentharness.config import Table
 from agentharness.errors import RefusedError
 from agentharness.guard.scanner import Guard, SecretsFoundError
 from agentharness.home import HARNESS, Home
@@ -44,6 +45,10 @@ def plan_commit(
     plan = rendered + Plan(records, notes=left_out_notes(draft))
     if not (changes := draft.changes):
         return plan + Plan(done=["Nothing to commit."])
+    # Committed, it would break render on every machine.
+    for path in changes.keys() & draft.tree.keys():
+        if path.startswith(f"{HARNESS}/tools/") and path.endswith(".toml"):
+            Table.parse(repo.read(draft.tree[path]), f"~/{path}")
     text = message.strip() or summary_of(changes)
     plan += plan_recording(repo, files, draft, [head] if head else [], signed(home, text, agent))
     return plan + Plan(done=[f"Committed {count(len(changes), 'file')}: {text.splitlines()[0]}"])

@@ -69,7 +69,7 @@ def plan_landing(repo: Repo, files: Files, pulled: Pulled) -> Plan:
     if pulled.conflicts:
         reasons = {path: conflict.reason for path, conflict in pulled.conflicts.items()}
         return Plan(pulled.changes, problems=[ConflictError(reasons)])
-    names = [f"  ~/{path}" for path in pulled.updated]
+    names = [f"  {change:<10}~/{path}" for path, change in pulled.updated.items()]
     plan = Plan(pulled.changes)
     if names:
         plan.done += [f"Pulled {count(len(names), 'file')}:", *first_few(names)]

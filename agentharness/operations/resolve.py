@@ -15,7 +15,7 @@ from agentharness.repo.configs import is_broken
 from agentharness.repo.lines import merge_lines
 from agentharness.repo.patch import patch
 from agentharness.repo.store import Repo
-from agentharness.repo.sync_record import Standing
+from agentharness.repo.sync_record import LastSync, Standing
 from agentharness.text import count, first_few, plain
 
 
@@ -55,6 +55,8 @@ def held_conflicts(home: Home, files: Files, wanted: str = "") -> list[Sides]:
     pull = start_pull(repo, files, amend=reopen)
     conflicts = pull.plan().conflicts
     paths = [path for path in conflicts if not wanted or is_within(path, [wanted])]
+    if len(by_ending := [path for path in conflicts if path.endswith(f"/{wanted}")]) == 1:
+        paths = paths or by_ending
     if wanted and not paths and (conflicts or not pull.standing.conflicts):
         raise RefusedError(f"~/{wanted} has no conflict", "`agentharness resolve` shows those that do")
     found = []
@@ -99,7 +101,9 @@ def plan_resolve(home: Home, files: Files, chosen: list[Sides], choice: str | by
     if pulled.conflicts:
         left = first_few([f"  ~/{path}" for path in pulled.conflicts])
         return Plan(pulled.changes, done=[f"Noted. {count(len(pulled.conflicts), 'conflict')} to go:", *left])
-    return plan_landing(repo, files, pulled) + Plan(done=["The merge is finished. Next: `agentharness sync`"])
+    settled = LastSync.load(home, files)._replace(failed_at=0, failure="").save(home, files)
+    done = f"The merge is finished. Next: `agentharness {'trust' if pulled.waiting else 'sync'}`"
+    return plan_landing(repo, files, pulled) + Plan([settled], done=[done])
 
 
 def held_for_trust(home: Home, files: Files) -> dict[str, Held]:
@@ -117,7 +121,7 @@ def plan_trust(home: Home, files: Files, accepted: Mapping[str, Held]) -> Plan:
 
 
 def _check_edit(home: Home, files: Files, sides: Sides, edited: bytes) -> None:
-    again = "run `agentharness resolve PATH --edit` again"
+    again = f"run `agentharness resolve ~/{sides.path} --edit` again"
     if {"<<<<<<< mine", ">>>>>>> theirs"} & set(plain(edited).splitlines()):
         raise RefusedError(f"your edit of ~/{sides.path} still has conflict markers", again)
     if is_broken(sides.path, edited, sides.theirs or sides.mine or b""):

@@ -1,9 +1,7 @@
 """Find passages in a folder of notes."""
 
 import sqlite3
-import sys
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from pathlib import Path
 
 from agentharness.changes.files import Files
@@ -68,25 +66,6 @@ def search_notes(
         return ranking.hits()
 
     return with_index(vault, rank, progress)
-
-
-def refresh_in_background(home: Home) -> None:
-    """Embeds what changed, in a process of its own. Does nothing while embeddings are off."""
-    if not chosen_model(home):
-        return
-    import subprocess
-
-    # The shell leaves at once, so a long-lived caller is left with no child to wait for.
-    command = ["sh", "-c", 'nice "$@" &', "sh", sys.executable, "-P", "-m", "agentharness", "search"]
-    with suppress(OSError):
-        subprocess.run(
-            [*command, "--embeddings", "refresh"],
-            env=home.env | {"OPENBLAS_NUM_THREADS": "1"},
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-            start_new_session=True,
-        )
 
 
 def _similarities(

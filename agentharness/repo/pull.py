@@ -44,7 +44,7 @@ class Pulled(NamedTuple):
     changes: list[Change]
     # If there are any, the only change is the record of them.
     conflicts: dict[str, Conflict]
-    updated: list[str]
+    updated: dict[str, str]
     waiting: dict[str, Waiting]
     # Incoming files with something in their way that we cannot merge with, such as a link.
     blocked: list[str]
@@ -53,7 +53,7 @@ class Pulled(NamedTuple):
 
 class _Landed(NamedTuple):
     edits: list[Edit]
-    updated: list[str]
+    updated: dict[str, str]
     blocked: set[str]
     conflicts: dict[str, Conflict]
 
@@ -97,7 +97,7 @@ class Pull:
         landed = self._land(scope, baseline, target, due)
         if conflicts := landed.conflicts | conflicts:
             held = self.standing._replace(conflicts={path: item.reason for path, item in conflicts.items()})
-            return Pulled([held.save(self.home, self.files)], conflicts, [], waiting, [], scope.allowlist)
+            return Pulled([held.save(self.home, self.files)], conflicts, {}, waiting, [], scope.allowlist)
         held_back = (set(incoming) - due) | landed.blocked
         behind = {path: list(baseline[path]) if path in baseline else None for path in held_back}
         standing = Standing.fresh()._replace(behind=behind, waiting={p: w.reason for p, w in waiting.items()})
@@ -134,14 +134,14 @@ class Pull:
 
     def _land(self, scope: Scope, baseline: Tree, target: Tree, due: set[str]) -> _Landed:
         if not due:
-            return _Landed([], [], set(), {})
+            return _Landed([], {}, set(), {})
         live, left_out = take_snapshot(self.repo, self.files, scope, baseline, due)
         blocked = {path for path in due if is_within(path, left_out)}
         while True:
             merged, conflicts = self._merge_live(baseline, live, target, due - blocked)
             edits, in_the_way = ([], set()) if conflicts else self._edits(scope, live, merged)
             if not in_the_way:
-                return _Landed(edits, list(differences(live, merged)), blocked, conflicts)
+                return _Landed(edits, differences(live, merged), blocked, conflicts)
             # Merged again without them, as a local edit may have followed a rename there.
             blocked |= (in_the_way & due) - blocked or due
 

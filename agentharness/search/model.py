@@ -1,6 +1,8 @@
 """Which embedding model this machine uses, if any. Only `fetch` goes to the network."""
 
 import json
+import sys
+from contextlib import suppress
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -80,4 +82,23 @@ def _require_extra() -> None:
         raise HarnessError(
             "embeddings need the `semantic` extra",
             "in the checkout, run `AGENTHARNESS_EXTRAS=semantic ./install.sh`, or pip install '.[semantic]'",
+        )
+
+
+def refresh_in_background(home: Home) -> None:
+    """Embeds what changed, in a process of its own. Does nothing while embeddings are off."""
+    if not chosen_model(home):
+        return
+    import subprocess
+
+    # The shell leaves at once, so a long-lived caller is left with no child to wait for.
+    command = ["sh", "-c", 'nice "$@" &', "sh", sys.executable, "-P", "-m", "agentharness", "search"]
+    with suppress(OSError):
+        subprocess.run(
+            [*command, "--embeddings", "refresh"],
+            env=home.env | {"OPENBLAS_NUM_THREADS": "1"},
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,
         )

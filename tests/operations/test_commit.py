@@ -66,7 +66,7 @@ def test_an_edited_block_stops_the_render_but_not_the_commit(laptop):
 def test_no_git_setting_widens_narrows_or_alters_what_is_stored(laptop):
     laptop.write(
         ".gitconfig",
-        '[core]\nautocrlf = true\n[commit]\ngpgsign = true\n'
+        "[core]\nautocrlf = true\n[commit]\ngpgsign = true\n"
         '[status]\nshowUntrackedFiles = no\n[filter "x"]\nclean = touch ~/filter-ran\n',
     )
     laptop.write(".gitignore", "!.ssh/\n!*.md\n")
@@ -230,3 +230,13 @@ def test_a_new_remote_gets_the_whole_history_checked(laptop, remote, tmp_path):
     laptop.run("remote", tmp_path / "second.git")
 
     assert laptop.run("push", check=False).status == 1
+
+
+def test_a_config_that_does_not_parse_is_not_committed(laptop):
+    laptop.append(".agents/tools/mcp.toml", "bad = [\n")
+
+    result = laptop.run("commit", check=False)
+
+    assert (result.status, "mcp.toml is not valid TOML" in result.stderr) == (3, True)
+    laptop.run("restore", "tools/mcp.toml")
+    assert "Nothing to commit" in laptop.run("commit").stdout

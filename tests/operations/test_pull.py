@@ -104,8 +104,9 @@ def test_an_edit_with_markers_left_is_refused_and_kept(laptop, desktop):
     refused = desktop.run("resolve", NOTE, "--edit", env={"EDITOR": "sed -i.bak s/one/careful/"}, check=False)
     assert "markers" in refused.stderr and "<<<" not in desktop.read(NOTE)
 
-    desktop.run("resolve", NOTE, "--edit", env={"EDITOR": "sed -i.bak '/^[<=>]/d'"})
+    desktop.run("resolve", "note.md", "--edit", env={"EDITOR": "sed -i.bak '/^[<=>]/d'"})
     assert desktop.read(NOTE).startswith("careful")
+    assert desktop.run("status", "--json").json["last_failure"] is None
 
 
 def test_a_choice_can_be_changed_and_lapses_when_the_file_changes_after_it(laptop, desktop):
@@ -300,8 +301,8 @@ def test_a_dry_pull_changes_nothing_and_undo_takes_a_real_one_back(laptop, deskt
 
     assert f"Would update ~/{NOTE}" in desktop.run("pull", "--dry-run").stdout
     assert desktop.snapshot() == before
-    desktop.run("pull")
-    desktop.run("undo")
+    assert "added     ~/.agents/memory/deep/new.md" in desktop.run("pull").stdout
+    assert "remove ~/.agents/memory/deep/new.md" in desktop.run("undo").stdout
 
     assert desktop.snapshot() == before and not desktop.exists(".agents/memory")
     assert shared_folder.stat().st_mode & 0o777 == 0o775

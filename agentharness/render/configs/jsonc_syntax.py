@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from agentharness.render.configs.values import MISSING, Key
 
-_STRING = r'"[^"\\]*+(?:\\.[^"\\]*+)*+"'
+_STRING = r'"[^"\\]*+(?>(?:\\.[^"\\]*+)*)"'
 _DECODER = json.JSONDecoder(strict=False)
 
 
