@@ -71,6 +71,12 @@ def is_binary(data: bytes) -> bool:
     return b"\0" in data[:_SAMPLE_BYTES] and encoding_of(data)[1] == "utf-8"
 
 
+def digest(data: str | bytes) -> str:
+    from hashlib import sha256
+
+    return sha256(data.encode("utf-8", "surrogatepass") if isinstance(data, str) else data).hexdigest()[:16]
+
+
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 

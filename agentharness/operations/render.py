@@ -7,8 +7,8 @@ from agentharness.changes.files import Files
 from agentharness.changes.plan import Plan
 from agentharness.config import Config
 from agentharness.errors import HarnessError
+from agentharness.harness.block import Parts
 from agentharness.home import Home
-from agentharness.render.block import Parts
 from agentharness.render.dispatcher import Drafter
 from agentharness.render.ledger import Ledger
 from agentharness.render.own_blocks import by_dispatcher, last_draft
@@ -68,14 +68,3 @@ def stale_dispatchers(home: Home, files: Files) -> list[Path]:
             fresh = False
         stale += [path] * (not fresh)
     return stale
-
-
-def unsynced_text(home: Home, files: Files) -> list[Path]:
-    """The dispatchers with text outside the block, which stays on this machine."""
-    return [
-        path
-        for path, tools, parts in dispatcher_texts(home, files)
-        if parts.outside.strip()
-        not in ("", *(tool.dispatcher.header.strip() for tool in tools if tool.dispatcher))
-        and files.real(home.harness) not in files.real(path).parents
-    ]

@@ -11,10 +11,10 @@ from agentharness.changes.files import Files
 from agentharness.config import Config
 from agentharness.harness.rules import Rule
 from agentharness.home import Home
-from agentharness.render.ledger import digest
 from agentharness.render.outputs import Remark, misspelt_scope, some
 from agentharness.render.sources import Sources
 from agentharness.render.switches import Switches
+from agentharness.text import digest
 from agentharness.tools.catalog import tool_names
 from agentharness.tools.tool import Dispatcher, Tool
 
@@ -37,12 +37,14 @@ class Drafter:
         """For the tools that share one file, beside the user's own text in it."""
         forms = [tool.dispatcher for tool in tools if tool.dispatcher]
         picky = any(form.most_characters or form.rejects for form in forms)
+        place = self.sources.files.real(forms[0].path)
+        readers = [(tool.name, tool.values) for tool in tools]
         inputs = digest(
-            repr([self.sources.fingerprint, [(tool.name, tool.values) for tool in tools], picky and outside])
+            repr([self.sources.fingerprint, readers, self.sources.home.show(place), picky and outside])
         )
         if earlier and earlier.inputs == inputs:
             return earlier
-        text, remarks = _Fitting(self.sources, tools, forms, outside).fit()
+        text, remarks = _Fitting(self.sources, tools, forms, outside).fit(place)
         return Draft(text, inputs, remarks)
 
 
@@ -55,8 +57,9 @@ class _Fitting:
         self.sources, self.tools, self.forms, self.outside = sources, tools, forms, outside
         self.remarks: list[Remark] = []
 
-    def fit(self) -> tuple[str, list[Remark]]:
-        chosen = self._chosen()
+    def fit(self, place: Path) -> tuple[str, list[Remark]]:
+        """A rule that is at the dispatcher's own place is there already, outside the block."""
+        chosen = [rule for rule in self._chosen() if self.sources.places[rule.path] != place]
         always = [rule._replace(text=self._reworded(_headed(rule))) for rule in chosen if not rule.on_demand]
         on_demand = [(rule.path, rule.description or _title(rule)) for rule in chosen if rule.on_demand]
         routed = [rule for rule in always if self._rejected(rule.text)]

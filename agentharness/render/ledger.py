@@ -1,6 +1,5 @@
 """This machine's record of what render last wrote."""
 
-import hashlib
 import json
 from pathlib import Path
 from typing import NamedTuple
@@ -48,9 +47,3 @@ class Ledger(NamedTuple):
 
 def ledger_path(home: Home) -> Path:
     return home.state / "ledger.json"
-
-
-def digest(data: str | bytes) -> str:
-    return hashlib.sha256(
-        data.encode("utf-8", "surrogatepass") if isinstance(data, str) else data
-    ).hexdigest()[:16]

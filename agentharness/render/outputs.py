@@ -15,6 +15,7 @@ class Output(NamedTuple):
     form: Form
     # As shown, with `~`, so that a ledger stays true in a home that has moved.
     path: str
+    # For a block, the file that the path leads to.
     key: tuple[str, ...]
     # A block's `Draft` as a dict, a file's text (its digest in the ledger), a link's target or a key's value.
     value: Any

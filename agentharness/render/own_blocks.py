@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from agentharness.changes.files import Files
-from agentharness.render.block import Parts, seal_of
+from agentharness.harness.block import Parts, seal_of
 from agentharness.render.dispatcher import Draft, Drafter
 from agentharness.render.outputs import Output, Remark
 from agentharness.render.reconciler import Reconciler
@@ -44,9 +44,10 @@ def own_blocks(
     done = set(groups)
     for output in earlier:
         with work.attempt([] if output in work.owned else [output]):
-            if (place := work.files.real(work.absolute(output.path))) not in done:
-                done.add(place)
-                _remove(work, output, place)
+            for path in (output.path, *output.key):
+                if (place := work.files.real(work.absolute(path))) not in done:
+                    done.add(place)
+                    _remove(work, output._replace(path=path), place)
 
 
 def _write(work: Reconciler, drafter: Drafter, tools: list[Tool], last: Draft | None) -> None:
@@ -62,8 +63,10 @@ def _write(work: Reconciler, drafter: Drafter, tools: list[Tool], last: Draft | 
         gap = "" if not parts.before else parts.newline * (1 if before.endswith("\n") else 2)
         parts = parts._replace(before=before + gap)
     draft = drafter.draft(tools, parts.outside, last)
+    # By this the block is found once a link that led to it is gone.
+    key = (work.home.show(work.files.real(form.path)),)
     outputs = [
-        Output(name, "dispatcher", "block", work.home.show(forms[name].path), (), draft._asdict())
+        Output(name, "dispatcher", "block", work.home.show(forms[name].path), key, draft._asdict())
         for name in forms
     ]
     if not parts.holds(draft.text):

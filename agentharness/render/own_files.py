@@ -3,10 +3,9 @@
 from functools import cache
 
 from agentharness.changes.plan import File, Link, State
-from agentharness.render.ledger import digest
 from agentharness.render.outputs import Output, Remark
 from agentharness.render.reconciler import Reconciler
-from agentharness.text import plain
+from agentharness.text import digest, plain
 
 
 def own_files(work: Reconciler, wanted: list[Output], earlier: list[Output]) -> None:

@@ -9,8 +9,9 @@ from agentharness.changes.files import Files
 from agentharness.changes.plan import Edit, Plan
 from agentharness.errors import HarnessError, RefusedError
 from agentharness.home import Home
-from agentharness.render.ledger import Ledger, digest
+from agentharness.render.ledger import Ledger
 from agentharness.render.outputs import Output, Remark
+from agentharness.text import digest
 
 
 class Reconciler:

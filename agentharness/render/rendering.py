@@ -5,13 +5,14 @@ from agentharness.changes.plan import Plan
 from agentharness.config import Config, edit_toml
 from agentharness.home import Home
 from agentharness.render.dispatcher import Drafter
-from agentharness.render.ledger import Ledger, digest
+from agentharness.render.ledger import Ledger
 from agentharness.render.outputs import Output, Remark
 from agentharness.render.own_blocks import own_blocks
 from agentharness.render.own_files import own_files
 from agentharness.render.own_keys import own_keys
 from agentharness.render.reconciler import Reconciler
 from agentharness.render.wanted import Wanted
+from agentharness.text import digest
 from agentharness.tools.catalog import load_tools
 from agentharness.tools.tool import Tool
 

@@ -7,15 +7,15 @@ from typing import Any
 from agentharness.changes.files import Files
 from agentharness.config import Config
 from agentharness.harness import inline, rules
+from agentharness.harness.block import defused, without_block
 from agentharness.harness.layers import markdown_files
 from agentharness.harness.rules import Rule, read_rule, rule_paths
 from agentharness.harness.scope import this_system
 from agentharness.harness.templates import fill_template, template_folders
 from agentharness.home import Home
-from agentharness.render.block import defused, without_block
-from agentharness.render.ledger import digest
 from agentharness.render.outputs import ALL_TOOLS, Remark
 from agentharness.render.switches import Switches
+from agentharness.text import digest
 from agentharness.tools.catalog import tool_names
 
 TEMPLATE = "dispatcher.md.j2"
@@ -80,6 +80,11 @@ class Sources:
     @cached_property
     def rules(self) -> list[Rule]:
         return self._read(self._rules)
+
+    @cached_property
+    def places(self) -> dict[str, Path]:
+        """Where each rule really is, as a dispatcher may be that very file."""
+        return {self.home.show(path): self.files.real(path) for path in self._rules}
 
     @cached_property
     def secrets(self) -> dict[str, Remark]:

@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from agentharness.changes.files import Files
+from agentharness.harness.block import Parts
 from agentharness.harness.inline import in_prose
 from agentharness.harness.skills import FAULTS, inspect_skill, skills_under
 from agentharness.home import Home
-from agentharness.render.block import Parts
 from agentharness.render.outputs import Remark, some
 from agentharness.text import count, encoding_of
 from agentharness.tools.tool import Dispatcher, Tool
@@ -39,9 +39,6 @@ class ToolSurvey:
         shown, data = self.home.show(form.path), self.files.read(form.path) or b""
         if encoding_of(data)[1] != "utf-8":
             self._wrong(f"it may misread or drop {shown}, which is not UTF-8", "save it as UTF-8")
-        if self.files.real(self.home.harness) in self.files.real(form.path).parents:
-            text = f"{shown} is a link into the harness, so a block made for this machine is synced to others"
-            self._wrong(text, "move your text to ~/.agents/rules, delete the link, and render")
         shadow = next((path for path in form.shadowed_by if (self.files.text(path) or "").strip()), None)
         if shadow:
             fix = "move its text to ~/.agents/rules, and delete it"

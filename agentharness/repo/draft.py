@@ -54,7 +54,7 @@ def draft_commit(repo: Repo, files: Files, parent: str | None) -> Draft:
     absent = [p for p in carried if is_within(p, scope.skipped) and not files.kind(repo.home.path / p)]
     # And were a path tracked again later, an old entry for it would read as its deletion.
     behind = {p: entry for p, entry in (behind | dict.fromkeys(absent)).items() if p not in untracked}
-    unread = (*scope.linked_roots(repo.home, files), *carried)
+    unread = (*scope.not_for_git(repo.home, files), *carried)
     return Draft(scope, committed, tree, left_out, unread, untracked, standing._replace(behind=behind))
 
 

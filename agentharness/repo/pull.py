@@ -102,7 +102,7 @@ class Pull:
         behind = {path: list(baseline[path]) if path in baseline else None for path in held_back}
         standing = Standing.fresh()._replace(behind=behind, waiting={p: w.reason for p, w in waiting.items()})
         changes: list[Change] = [*landed.edits, standing.save(self.home, self.files)]
-        unread = (*scope.linked_roots(self.home, self.files), *scope.left_alone, *behind)
+        unread = (*scope.not_for_git(self.home, self.files), *scope.left_alone, *behind)
         if not nothing_new:
             changes.append(self._move(base, target, unread))
         elif self.standing.behind.keys() - behind.keys():

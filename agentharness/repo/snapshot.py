@@ -1,6 +1,7 @@
 """Reads the live files that this machine syncs."""
 
 from collections.abc import Container, Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
 from agentharness.allowlist import (
@@ -16,10 +17,12 @@ from agentharness.allowlist import (
 from agentharness.changes.files import Files, Kind
 from agentharness.changes.plan import File
 from agentharness.config import Config
-from agentharness.errors import RefusedError
+from agentharness.errors import HarnessError, RefusedError
+from agentharness.harness.block import Parts
 from agentharness.home import HARNESS, Home
 from agentharness.repo.store import Repo
 from agentharness.repo.tree import EXECUTABLE, PLAIN, Entry, Tree, blob_id, clashes, named_by
+from agentharness.tools.catalog import usable_tools
 
 _NOT_A_FILE = {"link": "it is a link; move its files here to sync them", "other": "it is not a regular file"}
 OWN_REPO = "it is a git repo of its own"
@@ -42,10 +45,26 @@ class Scope(NamedTuple):
     def covers(self, path: str) -> bool:
         return not (is_within(path, self.left_alone) or self.allowlist.why_not(path))
 
-    def linked_roots(self, home: Home, files: Files) -> list[str]:
-        """Plain git cannot see through these."""
+    def not_for_git(self, home: Home, files: Files) -> list[str]:
+        """Plain git cannot see through a linked root, and would commit a dispatcher's block."""
         real_home = files.real(home.path)
-        return [root for root in self.allowlist.roots if files.real(real_home / root) != real_home / root]
+        linked = [root for root in self.allowlist.roots if files.real(real_home / root) != real_home / root]
+        return [*linked, *self.dispatchers(home, files)]
+
+    def dispatchers(self, home: Home, files: Files) -> set[str]:
+        """The paths that some tool's dispatcher is a link to."""
+        places = []
+        with suppress(HarnessError):  # a pull may come to mend harness.toml
+            for tool in usable_tools(home, files):
+                with suppress(OSError):  # a loop of links
+                    places += [files.real(tool.dispatcher.path)] if tool.dispatcher else []
+        roots = {root: files.real(home.path / root) for root in self.allowlist.roots}
+        return {
+            root + str(place).removeprefix(str(top))
+            for root, top in roots.items()
+            for place in places
+            if place.is_relative_to(top)
+        }
 
 
 class Snapshot(NamedTuple):
@@ -58,14 +77,19 @@ def take_snapshot(repo: Repo, files: Files, scope: Scope, known: Tree, pin: Cont
     """Content is held in memory only where it differs from `known` or is pinned for a change to come."""
     tree: Tree = {}
     left_out: dict[str, str] = {}
+    dispatchers = scope.dispatchers(repo.home, files)
     for path, location in _find(repo.home, files, scope, left_out).items():
         try:
             if files.size(location) > MOST_BYTES:
                 left_out[path] = TOO_LARGE
+            elif path in dispatchers:
+                tree[path] = _read_dispatcher(repo, files, location)
             elif entry := _read(repo, files, location, known.get(path), path in pin):
                 tree[path] = entry
         except FileNotFoundError:
             continue
+        except RefusedError:
+            left_out[path] = "it is a tool's dispatcher, and its block was edited; see `agentharness render`"
         except OSError as error:
             left_out[path] = f"it cannot be read: {error.strerror}"
     if tree.keys() - known.keys():
@@ -123,6 +147,18 @@ def _read(repo: Repo, files: Files, location: str, known: Entry | None, pinned: 
             return known
     state = files.state(location)
     return repo.hold(state.data, executable=bool(state.mode & 0o100)) if isinstance(state, File) else None
+
+
+def _read_dispatcher(repo: Repo, files: Files, location: str) -> Entry:
+    """The block is made for this machine, local rules included. A pull drops it and renders it again."""
+    state = files.state(location)
+    if not isinstance(state, File):
+        raise FileNotFoundError(location)
+    parts = Parts.of(state.data, location)
+    if parts.edited:
+        raise RefusedError(f"the block in {location} was edited", "adopt it")
+    data = state.data if parts.block is None else parts.own_data
+    return repo.hold(data, executable=_git_mode(state) == EXECUTABLE)
 
 
 def _git_mode(file: File) -> str:

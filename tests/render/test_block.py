@@ -1,10 +1,8 @@
+import re
 import shutil
 
 import pytest
 
-from agentharness.changes.files import Files
-from agentharness.home import Home
-from agentharness.operations.render import unsynced_text
 from tests.render.stories import EIGHT, add_skill, kept_copies, read_json, replace_in, use
 
 CLAUDE, CODEX = ".claude/CLAUDE.md", ".codex/AGENTS.md"
@@ -65,7 +63,7 @@ def test_a_memory_that_an_agent_appends_survives_and_is_reported(home):
 
     assert home.read(".gemini/GEMINI.md").endswith("\n## Memories\n- likes tea\n")
     assert "NEW" in home.read(".gemini/GEMINI.md")
-    assert unsynced_text(Home(home.env), Files()) == [home.home / ".gemini/GEMINI.md"]
+    assert "GEMINI.md: rules/from-gemini.md" in home.run("adopt", "--dry-run").stdout
 
 
 @pytest.mark.parametrize("lose_ledger", [False, True])
@@ -160,14 +158,60 @@ def test_dispatchers_that_are_one_file_share_a_block(home):
     assert shared.read_text() == "mine\n"
 
 
-def test_a_dispatcher_that_links_to_a_rule_does_not_grow(home):
-    rule = home.write(".agents/rules/mine.md", "MINE\n")
+def test_a_block_does_not_stay_behind_when_the_link_to_it_is_deleted(home):
+    shared = home.write(".agents/AGENTS.md", "mine\n")
     (home.home / ".claude").mkdir()
-    (home.home / CLAUDE).symlink_to(rule)
+    (home.home / CLAUDE).symlink_to(shared)
+    home.run("render")
+    (home.home / CLAUDE).unlink()
+
     home.run("render")
 
+    assert shared.read_text().strip() == "mine" and "HIGH" in home.read(CLAUDE)
+
+
+@pytest.mark.parametrize("name", ["rules/mine.md", "SOUL.md", "AI_CONTEXT.md"])
+def test_a_dispatcher_that_links_to_a_source_says_it_once_and_adopt_leaves_it(home, name):
+    source = home.write(f".agents/{name}", "MINE\n")
+    home.run("render")
+    (home.home / CLAUDE).unlink()
+    (home.home / CLAUDE).symlink_to(source)
+    home.run("render")
+
+    assert home.run("adopt").stdout == "Nothing to adopt.\n"
     assert home.run("render", "--check").status == 0
-    assert home.read(CODEX).count("HIGH") == 1
+    assert home.read(CLAUDE).count("MINE") == home.read(CODEX).count("HIGH") == 1
+
+    replace_in(home, CLAUDE, "HIGH", "EDITED")
+    assert f"it is a link to ~/.agents/{name}" in home.run("adopt").stderr
+    assert source.read_text().startswith("MINE\n")
+
+
+def test_two_machines_whose_dispatchers_link_into_the_harness_share_only_their_text(laptop, desktop):
+    shared = ".agents/AGENTS.md"
+    laptop.write(shared, "FIRST\n")
+    for home in (laptop, desktop):
+        home.write(".agents/local/rules/here.md", f"ONLY_{home.home.name}")
+        for path in (CLAUDE, CODEX):
+            (home.home / path).unlink()
+            (home.home / path).symlink_to(home.home / shared)
+        home.run("sync")
+    replace_in(desktop, shared, "FIRST", "SECOND")
+    desktop.run("sync")
+    laptop.run("pull")
+
+    assert laptop.git("show", f"HEAD:{shared}").stdout == "SECOND\n"
+    assert laptop.git("status", "--porcelain").stdout == ""
+    for home in (laptop, desktop):
+        assert re.findall(r"FIRST|SECOND|ONLY_\w+", home.read(CLAUDE)) == ["SECOND", f"ONLY_{home.home.name}"]
+
+    replace_in(laptop, shared, "HIGH", "EDITED")
+    desktop.run("adopt")
+    desktop.run("sync")
+    assert laptop.run("sync", check=False).status == 1 and "EDITED" in laptop.read(shared)
+    laptop.run("render", "--force")
+    laptop.run("sync")
+    assert laptop.read(CLAUDE).count("SECOND") == desktop.read(CLAUDE).count("SECOND") == 1
 
 
 def test_a_relocated_folder_is_followed_and_remembered(home):

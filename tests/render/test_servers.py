@@ -185,6 +185,14 @@ def test_a_tracked_config_is_the_same_on_two_machines(laptop, desktop):
     assert desktop.run("render", "--check").status == 0
     assert desktop.read(".claude/settings.json").count("SessionStart") == 1
 
+    for home in (laptop, desktop):
+        home.append(".codex/config.toml", f'\n[projects."{home.home}/x"]\ntrust_level = "trusted"\n')
+    for home in (laptop, desktop, laptop):
+        home.run("sync", check=False)
+        home.run("trust", "--yes")
+    assert set(codex(laptop)["projects"]) == {f"{laptop.home}/x", f"{desktop.home}/x"}
+    assert codex(desktop) == codex(laptop)
+
 
 def test_grants_are_named_once_and_can_be_turned_off(home):
     use(home, "claude", "gemini", "opencode")

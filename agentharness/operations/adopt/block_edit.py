@@ -5,6 +5,7 @@ from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from agentharness.config import Config
+from agentharness.harness.block import without_block
 from agentharness.harness.rules import read_rule, rule_paths
 from agentharness.notes.frontmatter import parse_note
 from agentharness.operations.adopt.move import Move
@@ -76,7 +77,8 @@ def _source_lines(move: Move, tools: list[str]) -> list[_Line]:
         if not rule.on_demand and rule.scope.has_machine(profiles) and all(map(rule.scope.has_tool, tools)):
             first = text.count("\n") - parse_note(text).body.count("\n")
             numbered = list(enumerate(text.split("\n")))[first:]
-            lines += [_Line(path, number, line) for number, line in numbered if line.strip()]
+            own = set(without_block(text).split("\n"))
+            lines += [_Line(path, number, line) for number, line in numbered if line.strip() and line in own]
     return lines
 
 

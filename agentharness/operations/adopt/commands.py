@@ -11,11 +11,10 @@ from agentharness.harness.inline import without_placeholders
 from agentharness.notes.frontmatter import parse_note
 from agentharness.operations.adopt.holdings import Holding
 from agentharness.operations.adopt.move import Move, StaysError, names_for, read_text_file, with_field
-from agentharness.render.ledger import digest
 from agentharness.render.outputs import Output
 from agentharness.render.wanted import Wanted
 from agentharness.repo.lines import merge_lines
-from agentharness.text import encode_like
+from agentharness.text import digest, encode_like
 from agentharness.tools.tool import Layout
 
 _FOLDERS = {"command": "prompts", "subagent": "subagents"}

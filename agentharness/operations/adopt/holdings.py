@@ -12,15 +12,16 @@ from agentharness.changes.files import Files
 from agentharness.changes.plan import Edit
 from agentharness.config import Table
 from agentharness.errors import HarnessError
+from agentharness.harness.block import Parts
+from agentharness.harness.rules import rule_paths
 from agentharness.home import Home
 from agentharness.operations.skill.folder import declared_name, skill_places
-from agentharness.render.block import Parts
 from agentharness.render.configs.config_file import ConfigFile
 from agentharness.render.configs.values import contains
 from agentharness.render.dialects import is_launched_by_us
-from agentharness.render.ledger import Ledger, digest
+from agentharness.render.ledger import Ledger
 from agentharness.render.outputs import Output
-from agentharness.text import plain
+from agentharness.text import digest, plain
 from agentharness.tools.catalog import usable_tools
 from agentharness.tools.tool import Tool
 
@@ -91,6 +92,14 @@ def split_stock(tool: Tool, text: str) -> tuple[str, str]:
     return "", text
 
 
+def is_source(home: Home, files: Files, path: Path) -> bool:
+    """Whether it is a link to a file that the harness gives to the tools anyway, and so must keep."""
+    place = files.real(path)
+    return place.is_relative_to(files.real(home.harness)) and place in map(
+        files.real, [f"{home.harness}/AI_CONTEXT.md", *rule_paths(home, files)]
+    )
+
+
 class Survey:
     def __init__(self, home: Home, files: Files, tools: Iterable[Tool]) -> None:
         self.home, self.files = home, files
@@ -129,6 +138,8 @@ class Survey:
         for path in self._places(tool, "instructions", tool.dispatcher.path) if tool.dispatcher else ():
             parts = Parts.of(self.files.read(path), self.home.show(path))
             own = (split_stock(tool, parts.before)[1] + parts.after).strip()
+            if own and tool.dispatcher and path == tool.dispatcher.path:
+                own *= not is_source(self.home, self.files, path)
             own += (parts.block or "") * parts.edited
             if own or parts.edited:
                 yield Holding("instructions", tool, path, path.name, digest(own))

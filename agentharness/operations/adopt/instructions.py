@@ -3,12 +3,12 @@
 import re
 
 from agentharness.config import Config
+from agentharness.harness.block import Parts
 from agentharness.operations.adopt.block_edit import take_block_edit
-from agentharness.operations.adopt.holdings import Holding, split_stock
-from agentharness.operations.adopt.move import Move, read_text_file
+from agentharness.operations.adopt.holdings import Holding, is_source, split_stock
+from agentharness.operations.adopt.move import Move, StaysError, read_text_file
 from agentharness.operations.adopt.rules import Rules
 from agentharness.operations.render import dispatcher_texts
-from agentharness.render.block import Parts
 from agentharness.render.dispatcher import Drafter
 from agentharness.render.ledger import Ledger
 from agentharness.render.own_blocks import last_draft
@@ -23,6 +23,10 @@ def take_instructions(move: Move, rules: Rules, held: Holding) -> str:
     readers = next(
         (text.tools for text in dispatcher_texts(home, files) if files.real(text.path) == place), []
     )
+    if readers and is_source(home, files, place):
+        raise StaysError(
+            f"it is a link to {home.show(place)}: move your edit out of the block, then run `render --force`"
+        )
     names = [tool.name for tool in readers or [held.tool]]
     stock, before = split_stock(held.tool, parts.before)
     texts, block, changed = [before, parts.after], parts.block, list[str]()

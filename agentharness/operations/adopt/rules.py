@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from agentharness.allowlist import CREDENTIALS, why_denied
 from agentharness.config import Config
+from agentharness.harness.block import Parts, without_block
 from agentharness.harness.inline import in_prose
 from agentharness.harness.rules import read_rule, rule_paths
 from agentharness.harness.scope import Scope
@@ -15,7 +16,6 @@ from agentharness.notes.frontmatter import parse_note
 from agentharness.operations.adopt.holdings import Holding
 from agentharness.operations.adopt.move import Move, StaysError, names_for, read_text_file, with_field
 from agentharness.operations.adopt.pieces import Piece, pieces_of, text_of
-from agentharness.render.block import Parts
 
 # A longer rule that is tied to some files would cost too much at every start.
 _MOST_INLINE_CHARACTERS = 2000
@@ -127,7 +127,7 @@ class Rules:
     def _learn(self, known: dict[str, list[_Known]], path: str, text: str) -> None:
         rule = read_rule(path, text)
         if not (rule.on_demand or _patterns(text)) and rule.scope.has_machine(self._profiles):
-            for piece in pieces_of(parse_note(text).body):
+            for piece in pieces_of(parse_note(without_block(text)).body):
                 known.setdefault(piece.key, []).append(_Known(piece.context, rule.scope, path))
 
     def _rule_with(self, piece: Piece, tools: list[str]) -> str:

@@ -16,10 +16,9 @@ from agentharness.operations.render import and_render
 from agentharness.operations.skill.folder import MAIN, declared_name
 from agentharness.operations.skill.pin import Pin, kept_copy, pinning, under_name
 from agentharness.operations.skill.source import Download, Offer, download
-from agentharness.render.ledger import digest
 from agentharness.repo.lines import merge_lines
 from agentharness.repo.patch import patch
-from agentharness.text import count
+from agentharness.text import count, digest
 
 _NAME = r"\w[\w.-]{0,63}"
 

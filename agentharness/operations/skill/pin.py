@@ -11,7 +11,7 @@ from agentharness.git import without_credentials
 from agentharness.home import Home
 from agentharness.operations.skill.folder import MAIN, with_name
 from agentharness.operations.skill.source import Offer, Source
-from agentharness.render.ledger import digest
+from agentharness.text import digest
 
 
 class Pin(NamedTuple):

@@ -4,8 +4,7 @@ import re
 from typing import NamedTuple
 
 from agentharness.errors import RefusedError
-from agentharness.render.ledger import digest
-from agentharness.text import decode, encode_like, encoding_of, is_wide
+from agentharness.text import decode, digest, encode_like, encoding_of, is_wide
 
 # Hermes drops a file over some words in a comment, and Gemini over an at sign, so these stay plain.
 BEGIN = "<!-- agentharness:begin (rendered from ~/.agents: make changes there) -->"
@@ -56,6 +55,12 @@ class Parts(NamedTuple):
     @property
     def edited(self) -> bool:
         return self.block is not None and seal_of(self.block) != self.seal
+
+    @property
+    def own_data(self) -> bytes:
+        """The file less the block, and less the blank line that render puts above a new block."""
+        is_spaced = not self.after and self.before.endswith(f"\n{self.newline}")
+        return encode_like(self.outside.removesuffix(self.newline * is_spaced), self.sample)
 
     def holds(self, text: str) -> bool:
         return self.block is not None and seal_of(self.block) == seal_of(text) == self.seal
