@@ -1,4 +1,4 @@
-"""Builds docs/commands.md from the commands themselves. Run `python -m tests.command_reference` to rewrite it."""
+"""Builds docs/commands.md from the commands. `python -m tests.command_reference` rewrites it."""
 
 import click
 

@@ -51,12 +51,8 @@ def bootstrap(app: App, /, url: str | None, tools: tuple[str, ...], **given: str
     if first_time:
         offer_adoption(app)
     if first_time and not app.dry_run:
-        app.say(
-            "",
-            "Next:",
-            *_NEXT,
-            f"  {'' if repo.has_remote else 'agentharness remote URL && '}agentharness sync",
-        )
+        remote_first = "" if repo.has_remote else "agentharness remote URL && "
+        app.say("", "Next:", *_NEXT, f"  {remote_first}agentharness sync")
 
 
 class _Wizard:

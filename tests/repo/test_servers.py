@@ -44,13 +44,14 @@ def serving(host, port, *command):
 
 @pytest.fixture
 def gitea(tmp_path):
-    """Yields the server, and a function that gives a machine right or wrong credentials and returns the URL."""
+    """Yields the server, and a function that gives a machine credentials and returns the URL."""
     host, port = Machine(tmp_path / "gitea"), free_port()
     config = host.write(
         "app.ini",
         f"WORK_PATH = {host.home}\nRUN_USER = {USER}\nI_AM_BEING_UNSAFE_RUNNING_AS_ROOT = true\n"
         f"[server]\nHTTP_ADDR = 127.0.0.1\nHTTP_PORT = {port}\nDISABLE_SSH = true\nOFFLINE_MODE = true\n"
-        "[database]\nDB_TYPE = sqlite3\n[security]\nINSTALL_LOCK = true\n[cron.update_checker]\nENABLED = false\n",
+        "[database]\nDB_TYPE = sqlite3\n[security]\nINSTALL_LOCK = true\n"
+        "[cron.update_checker]\nENABLED = false\n",
     )
     program = [PROGRAMS / "conda/bin/gitea", "--config", config]
     host.execute(*program, "migrate")
@@ -91,7 +92,8 @@ def sshd(tmp_path, remote):
         host.execute("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", name)
     config = host.write(
         "config",
-        f"ListenAddress 127.0.0.1:{port}\nHostKey {host.home}/host\nAuthorizedKeysFile {host.home}/right.pub\n"
+        f"ListenAddress 127.0.0.1:{port}\nHostKey {host.home}/host\n"
+        f"AuthorizedKeysFile {host.home}/right.pub\n"
         f"StrictModes no\nPidFile none\nUsePAM no\nPermitUserRC no\nSetEnv HOME={host.home}\n",
     )
     if os.geteuid() == 0:
