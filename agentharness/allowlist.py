@@ -18,6 +18,7 @@ STATE = "it is a program's state, cache or log"
 LOCAL = "it stays on this machine"
 
 # Gitignore patterns in lower case. No file of the user's can override them.
+# Some people make ~/.claude and the harness one folder, so Claude's transcripts are named in both.
 DENIED = {
     CREDENTIALS: """
         .env .env.* *.env .envrc *.pem *.key *.p12 *.pfx *.jks *.keystore *.kdbx *.ppk *.tfstate
@@ -32,6 +33,7 @@ DENIED = {
         .git .hg .svn node_modules __pycache__ *.pyc .venv .*_cache .cache .ds_store thumbs.db .trash
         *.log *.sqlite* *.db *.db-* *.swp *~ .agentharness-* .skill-lock.json history.jsonl .*_history
         /{REPO} /{HARNESS}/plugins /{HARNESS}/skills/.system **/.obsidian/workspace*
+        /{HARNESS}/projects/-* /{HARNESS}/file-history /{HARNESS}/paste-cache /{HARNESS}/shell-snapshots
         /.claude/sessions /.codex/sessions /.hermes/sessions
         /.claude/projects /.claude/plugins /.claude/todos /.claude/shell-snapshots
         /.claude/file-history /.claude/paste-cache /.claude/session-env /.claude/debug

@@ -24,7 +24,7 @@ _CHOICES = {kind if kind.endswith("s") else f"{kind}s": kind for kind in KINDS}
 @writes
 @click.pass_obj
 def adopt(app: App, folder: str | None, skip: tuple[str, ...], no_keyring: bool) -> None:
-    """Move what your tools hold into the harness, so that every tool gets it.
+    """Move what your tools or a vault hold into the harness.
 
     Takes instructions and the files they import, rules, skills, commands, subagents and MCP servers, and
     later whatever has been written in a dispatcher. `undo` puts everything back.

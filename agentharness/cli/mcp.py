@@ -58,7 +58,7 @@ def add(app: App, /, name: str, words: tuple[str, ...], local: bool, replace: bo
     """
     home = app.home
     home.require_harness()
-    if len(words) == 1 and re.match(r"https?://", words[0]):
+    if len(words) == 1 and re.match(r"https?://", words[0]) and not options["url"]:
         options["url"], words = words[0], ()
     # The shell has turned `~` into this machine's home.
     argv = [home.show(word) for word in words]

@@ -57,6 +57,8 @@ def diagnose(home: Home, files: Files) -> Diagnosis:
     if any(LAUNCHER in str(output.value) for output in work.owned) and not files.kind(home.launcher):
         text = f"hooks and servers start ~/{LAUNCHER}, which is missing"
         remarks.append(Remark(ALL_TOOLS, text, "run `agentharness bootstrap`"))
+    if not config.tools:
+        remarks.append(Remark(ALL_TOOLS, "no tool is in use", "run `agentharness tool add NAME`"))
     reports = []
     for tool in usable_tools(home, files):
         survey = ToolSurvey(home, files, tool)

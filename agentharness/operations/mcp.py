@@ -7,9 +7,10 @@ from agentharness.changes.plan import Plan
 from agentharness.config import Table
 from agentharness.credentials.store import stored_names
 from agentharness.errors import HarnessError, RefusedError, UsageError
-from agentharness.guard.scanner import Guard, SecretsFoundError
+from agentharness.guard.scanner import Guard
 from agentharness.harness.servers import MCP_FILE, Server
 from agentharness.home import HARNESS, Home
+from agentharness.operations.adopt.tokens import tokens_in
 from agentharness.operations.render import and_render
 from agentharness.render.configs.config_file import ConfigFile
 from agentharness.tools.catalog import load_tools
@@ -28,14 +29,13 @@ def plan_add_server(
         raise UsageError(error.message, "see `agentharness mcp add --help`") from None
     alone = ConfigFile(None, shown)
     alone.put(("servers", name), table)
-    if findings := Guard.load(home, files).scan(f"{HARNESS}/{MCP_FILE}", alone.data()):
-        refusal = SecretsFoundError("mcp add", findings)
-        variable = findings[0].variable
-        refusal.details = [finding.title for finding in findings]
-        refusal.hint = (
-            f"run `agentharness secret set {variable}`, and give '${{{variable}}}' in single quotes"
+    guard = Guard.load(home, files)
+    secrets = [found.variable for found in guard.scan(f"{HARNESS}/{MCP_FILE}", alone.data())]
+    for variable in secrets or [token.name for token in tokens_in(guard, name, table, {})]:
+        raise RefusedError(
+            f"mcp add refused: {name} holds a secret",
+            f"run `agentharness secret set {variable}`, and give '${{{variable}}}' in single quotes",
         )
-        raise refusal
     document = ConfigFile(files.read(path), shown)
     if not replace and Table(document.values, shown).table("servers").values.get(name, table) != table:
         raise RefusedError(

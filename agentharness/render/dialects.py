@@ -59,6 +59,8 @@ def server_table(entry: dict[str, Any], mcp: Mcp, tool: str) -> dict[str, Any] |
     slots = {
         slot: _in_our_words(entry[key], mcp) for key, slot in shape.items() if _is_slot(slot) and key in entry
     }
+    if not all(isinstance(slots.get(slot, []), list) for slot in ("{argv}", "{args}", "{variables}")):
+        return None
     argv = slots.get("{argv}") or [slots.get("{command}"), *slots.get("{args}", [])]
     named = {
         name: f"${{{name}}}" for name in slots.get("{variables}", []) if name not in (mcp.withholds or ())

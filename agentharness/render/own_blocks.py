@@ -71,9 +71,8 @@ def _write(work: Reconciler, drafter: Drafter, tools: list[Tool], last: Draft | 
     ]
     if not parts.holds(draft.text):
         if parts.block and parts.edited and seal_of(parts.block) != seal_of(draft.text):
-            work.overrule_edit(
-                outputs[0], f"the block in {shown}", _diff(last.text if last else draft.text, parts.block)
-            )
+            diff = _diff(work, last.text if last else draft.text, parts.block)
+            work.overrule_edit(outputs[0], f"the block in {shown}", diff)
         work.change(outputs[0], work.files.write(form.path, parts.data_around(draft.text)))
         work.changed_tools |= forms.keys()
         if parts.block is None:
@@ -90,7 +89,7 @@ def _remove(work: Reconciler, output: Output, place: Path) -> None:
     if data and parts.block is not None:
         if parts.edited:
             work.overrule_edit(
-                output, f"the block in {output.path}", _diff(output.value["text"], parts.block)
+                output, f"the block in {output.path}", _diff(work, output.value["text"], parts.block)
             )
         added = next((entry[1] for entry in work.made if entry[0] == output.path and any(entry[1:])), "")
         before = parts.before.removesuffix(added)
@@ -103,8 +102,12 @@ def _remove(work: Reconciler, output: Output, place: Path) -> None:
     work.made -= {entry for entry in work.made if entry[0] == output.path}
 
 
-def _diff(ours: str, theirs: str) -> list[str]:
+def _diff(work: Reconciler, ours: str, theirs: str) -> list[str]:
     from difflib import unified_diff
 
+    from agentharness.guard.scanner import Guard
+
+    for finding in Guard.load(work.home, work.files).scan("the block", theirs.encode("utf-8", "replace")):
+        return [f"The edit is not shown, as the block holds a secret: {finding.title}"]
     lines = list(unified_diff(ours.splitlines(), theirs.splitlines(), lineterm="", n=1))
     return first_few([line[:300] for line in lines[2:]], 40)

@@ -111,7 +111,7 @@ class Sources:
         return [
             (
                 self.home.show(project.overview),
-                ", ".join(filter(None, [project.description, *project.paths[:1]])),
+                ", ".join(filter(None, [project.description.removesuffix("."), *project.paths[:1]])),
             )
             for project in load_projects(self.home, self.files)
         ]

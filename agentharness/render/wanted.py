@@ -36,7 +36,7 @@ class Wanted:
             "subagents": lambda tool: self._command_files(tool, "subagents", tool.subagents),
             "mcp": self._server_entries,
             "grant": self._grants,
-            "hook": lambda tool: self._settings(tool, "hook") if self.switches.hooks else iter(()),
+            "hook": self._hooks,
         }
 
     @cached_property
@@ -80,6 +80,8 @@ class Wanted:
             )
         if self.skills:
             yield from self._settings(tool, "skills")
+            for setting in (setting for setting in tool.settings if setting.purpose == "skills"):
+                yield Remark(tool.name, f"{self.home.show(setting.path)} gets {_named(setting)}", "", False)
 
     def _command_files(self, tool: Tool, feature: str, layout: Layout | None) -> Wishes:
         commands = [command for command in self._commands(feature) if self.is_for(command.scope, tool)]
@@ -153,6 +155,13 @@ class Wanted:
             text = "it cannot read the harness from inside a project without asking"
             yield Remark(tool.name, text, "remove `grants = false` from harness.toml", False)
 
+    def _hooks(self, tool: Tool) -> Wishes:
+        if self.switches.hooks:
+            yield from self._settings(tool, "hook")
+            for path in {setting.path for setting in tool.settings if setting.purpose == "hook"}:
+                text = f"runs `agentharness brief` as it starts, by a hook in {self.home.show(path)}"
+                yield Remark(tool.name, text, "to turn off: `[render] hooks = false` in harness.toml", False)
+
     def _settings(self, tool: Tool, purpose: str) -> Wishes:
         for setting in tool.settings:
             if setting.purpose == purpose:
@@ -161,5 +170,6 @@ class Wanted:
                 yield Output(tool.name, purpose, form, path, setting.key, setting.value)
 
 
-def _named(grant: Setting) -> str:
-    return f"{grant.key[-1]} {grant.value}" if grant.key else grant.path.name
+def _named(setting: Setting) -> str:
+    value = str(setting.value).lower() if isinstance(setting.value, bool) else setting.value
+    return (f"{setting.key[-1]} {value}" if setting.key else setting.path.name) + f" {setting.why}".rstrip()

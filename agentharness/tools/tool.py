@@ -92,6 +92,8 @@ class Setting(NamedTuple):
     key: tuple[str, ...]
     value: Any
     element: bool
+    # For the user, where the setting does not explain itself.
+    why: str
 
 
 class Tool(NamedTuple):
@@ -251,14 +253,15 @@ class ToolReader:
         value = table.get("text", "") if given == ["text"] else table.values[given[0]]
         purpose, key = table.get("for", ""), table.strings("key")
         value = _replaced(value, "{brief}", f"~/{LAUNCHER} brief --agent {self.name}")
-        yield Setting(purpose, path, key, value, given == ["add"])
+        setting = Setting(purpose, path, key, value, given == ["add"], table.get("why", ""))
+        yield setting
         if purpose == "grant" and key and self.files.kind(self.home.harness, follow=False) == "link":
             # A tool also checks the place that the link leads to.
             real, top = self.files.real(self.home.harness), self.files.real(self.home.path)
             place = f"~/{real.relative_to(top)}" if top in real.parents else f"{table.get('root', '')}{real}"
             there = _replaced([list(key), value], f"~/{HARNESS}", place)
             if there != [list(key), value]:
-                yield Setting(purpose, path, tuple(there[0]), there[1], given == ["add"])
+                yield setting._replace(key=tuple(there[0]), value=there[1])
 
 
 def _replaced(value: Any, old: str, new: str) -> Any:

@@ -48,6 +48,18 @@ def test_tokens_are_found_wherever_they_stand(laptop):
             "url": "https://x.test/mcp",
             "headers": {"Authorization": f"Bearer {OTHER_TOKEN}"},
         },
+        plain={
+            "command": "d",
+            "args": [
+                "--password",
+                "tigerlily",
+                "DB_PASS=dandelion",
+                "pg://bob:bluebell@db/x",
+                "--no-token",
+                "go",
+            ],
+            "env": {"PGPASSWORD": "snowdrop", "DB": "pg://bob:foxglove@db/x"},
+        },
         named={"command": "c", "env": {"API_KEY": "${MINE}", "TOKEN_FILE": "/etc/a", "MAX_TOKEN": "4096"}},
     )
 
@@ -63,6 +75,11 @@ def test_tokens_are_found_wherever_they_stand(laptop):
     }
     assert servers["docs"]["headers"] == {"Authorization": "Bearer ${DOCS_TOKEN}"}
     assert servers["named"]["env"] == {"API_KEY": "${MINE}", "TOKEN_FILE": "/etc/a", "MAX_TOKEN": "4096"}
+    assert servers["plain"]["args"] == [
+        *("--password", "${PLAIN_PASSWORD}", "DB_PASS=${DB_PASS}"),
+        *("pg://bob:${PLAIN_PASSWORD_PLAIN}@db/x", "--no-token", "go"),
+    ]
+    assert servers["plain"]["env"] == {"PGPASSWORD": "${PLAIN_PGPASSWORD}", "DB": "${PLAIN_DB}"}
     assert stored(laptop, "DB_PASSWORD") == password
     assert "reads DOCS_TOKEN from its environment" in outcome.stderr
     everything = outcome.output + str(laptop.snapshot())
@@ -147,6 +164,7 @@ def test_what_the_harness_cannot_express_stays(laptop):
     odd = {
         "project": {"command": "a", "args": ["${workspaceFolder}"]},
         "oauth": {"type": "http", "url": "https://x.test", "oauth": {"clientSecret": TOKEN}},
+        "words": {"command": "a", "args": "b c"},
         "socket": {"type": "ws", "url": "ws://x.test"},
         "typo": {"command": ["a"], "args": 7},
         "null": None,
@@ -155,7 +173,7 @@ def test_what_the_harness_cannot_express_stays(laptop):
 
     outcome = adopt_and_check(laptop, "--no-keyring")
 
-    assert outcome.stderr.count("where it is") == 4
+    assert outcome.stderr.count("where it is") == 5
     assert in_claude(laptop) == odd
     assert harness_servers(laptop) == {}
 

@@ -18,7 +18,7 @@ def test_two_different_skills_of_one_name_are_both_kept(laptop):
 
     assert laptop.read(".agents/skills/deploy/SKILL.md") == skill("deploy", "By ship")
     assert laptop.read(".agents/skills/deploy-codex/SKILL.md") == skill("deploy-codex", "By air")
-    assert "is now deploy-codex" in outcome.stderr
+    assert "becomes deploy-codex" in outcome.stderr
     before = skills(laptop)
     laptop.write(".codex/skills/deploy/SKILL.md", skill("deploy", "By air"))
     laptop.run("adopt")

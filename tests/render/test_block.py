@@ -3,6 +3,7 @@ import shutil
 
 import pytest
 
+from tests.made_up import github_token
 from tests.render.stories import EIGHT, add_skill, kept_copies, read_json, replace_in, use
 
 CLAUDE, CODEX = ".claude/CLAUDE.md", ".codex/AGENTS.md"
@@ -83,6 +84,16 @@ def test_an_edit_in_the_block_stops_that_file_and_force_keeps_a_copy(home, lose_
 
     assert "kept at ~/" in home.run("render", "--force").stderr
     assert "NEW" in home.read(CLAUDE) and kept_copies(home) == [edited]
+
+
+def test_a_secret_typed_into_the_block_is_not_shown(home):
+    token = github_token()
+    home.run("render")
+    replace_in(home, CLAUDE, "HIGH", token)
+
+    refusal = home.run("render", check=False).output
+
+    assert "holds a secret: GitHub token" in refusal and token not in refusal
 
 
 def test_eject_leaves_an_edited_block(home):

@@ -45,6 +45,7 @@ def test_a_token_on_the_command_line_is_refused(home):
     result = home.run("mcp", "add", "gh", "-e", f"GITHUB_TOKEN={token}", "--", "gh", check=False)
 
     assert result.status == 1 and "secret set GITHUB_TOKEN" in result.stderr
+    assert home.run("mcp", "add", "db", "--", "db", "--password", "tigerlily", check=False).status == 1
     assert token not in result.output and not home.exists(MCP)
 
 
@@ -56,6 +57,7 @@ def test_a_token_on_the_command_line_is_refused(home):
         ["a", "--url", "example.com"],
         ["a;b", "--", "c"],
         ["a", "--url", "https://example.com", "--", "c"],
+        ["a", "https://example.com", "--url", "https://example.org"],
         ["a", "--tool", "nosuch", "--", "c"],
         ["a", "-H", "K: v", "--", "c"],
     ],

@@ -194,3 +194,14 @@ def test_keys_for_one_tool_go_under_extra(home):
 
     assert 'permissionMode: "plan"' in home.read(".claude/agents/critic.md")
     assert tomllib.loads(home.read(".codex/agents/critic.toml"))["mcp_servers"] == {"a.b": {"args": ["x"]}}
+
+
+def test_where_claudes_folder_is_the_harness_a_new_skill_shows_and_no_transcript(laptop):
+    shutil.rmtree(laptop.home / ".claude")
+    (laptop.home / ".claude").symlink_to(".agents")
+    laptop.write(".claude/projects/-home-ada/session.jsonl", "{}")
+    add_skill(laptop, "new")
+
+    assert laptop.run("status", "--json").json["changes"] == [
+        {"path": "~/.agents/skills/new/SKILL.md", "change": "added"}
+    ]

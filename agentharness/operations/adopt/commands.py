@@ -63,7 +63,7 @@ class Commands:
         )
         paths[name] = self.home.show(path)
         if name != called:
-            self.move.note(f"The {held.kind} in {self.home.show(held.path)} is now called {name}.")
+            self.move.note(f"The {held.kind} in {self.home.show(held.path)} becomes {name}.")
         return name
 
     def _merge(self, held: Holding, layout: Layout, shown: str, fields: dict[str, Any], body: str) -> bool:

@@ -76,7 +76,7 @@ class Servers:
                 f"For {name}, a tool now reads {', '.join(new_values)} from its environment: {hint}"
             )
         if name != held.name:
-            self.move.note(f"Another server is called {held.name}, so {tool}'s own is now {name}.")
+            self.move.note(f"Another server is called {held.name}, so {tool}'s own becomes {name}.")
         return name if not known or held.rendered else ""
 
     def _known(self, name: str) -> tuple[Path, dict[str, Any]]:

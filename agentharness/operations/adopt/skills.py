@@ -90,7 +90,7 @@ class Skills:
         if name != own_name or needs_name:
             self.move.note(
                 f"Another skill is called {own_name if name != own_name else declared}, so"
-                f" {self.home.show(held.path)} is now {name}{', also in its `name`' * needs_name}."
+                f" {self.home.show(held.path)} becomes {name}{', also in its `name`' * needs_name}."
             )
         return name
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from agentharness.credentials import store
@@ -11,9 +12,7 @@ from agentharness.home import Home
 from agentharness.operations.adopt.move import StaysError, names_for
 
 # Under such a name a value is a secret, even one too weak for the guard to be sure of.
-_SECRET_NAME = (
-    r"(?i)(^|[_-])(token|secret|password|passwd|pass|pat|(api|access|secret|private)[_-]?key|authorization)$"
-)
+_SECRET_NAME = r"(?i)((^|[_-])(pass|pat)|token|secret|password|passwd|(api|access|secret|private)[_-]?key|authorization)$"
 _LONG = 12
 _NO_SECRET = r"(?i)[~/.$].*|true|false|none|null|\d{0,5}"
 
@@ -111,10 +110,9 @@ def _tokens(guard: Guard, server: str, table: dict[str, Any], known: dict[str, A
             text = str(value)
             scheme = re.match(r"(?i)(bearer|basic|token) +|", text) if section == "headers" else None
             whole = text[scheme.end() :] if scheme else text
-            is_named = re.search(_SECRET_NAME, key) and not re.fullmatch(_NO_SECRET, whole)
-            if not (is_named and "${" not in whole) and not guard.scan(
-                "server message", f"{key}{joint}{text}".encode()
-            ):
+            is_named = _is_named_secret(key, whole)
+            has_login = any(_named_words([text]))
+            if not (is_named or has_login or guard.scan("server message", f"{key}{joint}{text}".encode())):
                 continue
             # A tool may have put the value in place of our reference.
             earlier = store.REFERENCE.search(str(known.get(section, {}).get(key, "")))
@@ -131,6 +129,24 @@ def _tokens(guard: Guard, server: str, table: dict[str, Any], known: dict[str, A
             if "${" not in whole:
                 yield Token(whole, earlier[1] if earlier else own, (section, key))
     words = [table.get("command", ""), *table.get("args", []), table.get("url", "")]
-    for finding in guard.scan("server message", " ".join(map(str, words)).encode()):
-        name = finding.variable
-        yield Token(finding.value, name if "_" in name else variable(f"{server}_{name}"))
+    line = " ".join(map(str, words))
+    found = {finding.value: finding.variable for finding in guard.scan("server message", line.encode())}
+    for name, value in _named_words(words):
+        if not any(value in other or other in value for other in found):
+            found[value] = variable(name)
+    for value, name in found.items():
+        yield Token(value, name if "_" in name else variable(f"{server}_{name}"))
+
+
+def _is_named_secret(name: str, value: str) -> bool:
+    return bool(re.search(_SECRET_NAME, name)) and not re.fullmatch(_NO_SECRET, value) and "${" not in value
+
+
+def _named_words(words: list[str]) -> Iterator[tuple[str, str]]:
+    """`--password VALUE`, `PASSWORD=VALUE`, and the password in a URL."""
+    for previous, word in pairwise(["", *map(str, words)]):
+        pairs = re.findall(r"(?:^|[?&;])([\w-]+)=([^&;]+)", word)
+        pairs += [("password", value) for value in re.findall(r"://[^/:@\s]*:([^/\s]+)@", word)]
+        if re.fullmatch(r"--(?!(no|use|with|ask)-)[\w-]+", previous) and not word.startswith("-"):
+            pairs.append((previous, word))
+        yield from (pair for pair in pairs if _is_named_secret(*pair))

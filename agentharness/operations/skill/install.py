@@ -19,6 +19,7 @@ from agentharness.operations.skill.source import Download, Offer, download
 from agentharness.repo.lines import merge_lines
 from agentharness.repo.patch import patch
 from agentharness.text import count, digest
+from agentharness.tools.catalog import usable_tools
 
 _NAME = r"\w[\w.-]{0,63}"
 
@@ -77,6 +78,9 @@ def plan_add_skills(home: Home, files: Files, offers: Sequence[Offer], shelf: Pa
         edits = [files.write(folder / path, file.data, mode=file.mode) for path, file in new.items()]
         plan.changes += Plan(edits + pinning(home, files, folder, offer, renamed)).changes
         plan.done.append(f"{'Added' if edits else 'Already have'} {home.show(folder)}{_at(offer)}.")
+    if added and shelf == home.harness / "skills":
+        readers = [tool.name for tool in usable_tools(home, files) if tool.skills.reads_shared]
+        plan.done += [f"Read in place by {', '.join(readers)}."] * bool(readers)
     return and_render(home, files, plan)
 
 
