@@ -12,7 +12,9 @@ from agentharness.home import Home
 from agentharness.operations.adopt.move import StaysError, names_for
 
 # Under such a name a value is a secret, even one too weak for the guard to be sure of.
-_SECRET_NAME = r"(?i)((^|[_-])(pass|pat)|token|secret|password|passwd|(api|access|secret|private)[_-]?key|authorization)$"
+_SECRET_NAME = (
+    r"(?i)((^|[_-])(pass|pat)|token|secret|passw(or)?d|(api|access|secret|private)[_-]?key|authorization)$"
+)
 _LONG = 12
 _NO_SECRET = r"(?i)[~/.$].*|true|false|none|null|\d{0,5}"
 
