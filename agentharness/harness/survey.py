@@ -4,11 +4,10 @@ import json
 import re
 import textwrap
 import tomllib
-from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from agentharness.notes.frontmatter import parse_note
+from agentharness.notes.opening import opening_paragraph
 from agentharness.text import first_few, is_binary, plain
 
 _MOST_BYTES = 1024 * 1024
@@ -79,31 +78,12 @@ def _purpose(folder: Path, names: list[str]) -> str:
     # What `uv init` leaves there.
     texts = [text for text in stated if isinstance(text, str) and text != "Add your description here"]
     readmes = [name for name in names if name.lower().partition(".")[0] == "readme"]
-    texts += [_first_paragraph(_read(folder / name)) for name in sorted(readmes, key=len)[:1]]
+    texts += [opening_paragraph(_read(folder / name)) for name in sorted(readmes, key=len)[:1]]
     text = " ".join(next(filter(None, texts), "").split())
     if len(text) <= _SUMMARY_CHARACTERS:
         return text
     sentences = re.match(r".*(?:[.!?](?= )|[。！？])", text[: _SUMMARY_CHARACTERS + 1])
     return sentences[0] if sentences else f"{textwrap.wrap(text, _SUMMARY_CHARACTERS - 1)[0]}…"
-
-
-def _first_paragraph(readme: str) -> str:
-    """The first run of prose, past titles, badges and rows of links."""
-    from markdown_it import MarkdownIt
-
-    tokens = MarkdownIt("commonmark").enable("table").parse(parse_note(readme).body[:20_000])
-    for opening, inline in pairwise(tokens):
-        if opening.type != "paragraph_open" or opening.hidden or inline.content.startswith(("..", "[!", "|")):
-            continue
-        text, unlinked, depth = "", "", 0
-        for child in inline.children or ():
-            depth += child.nesting if child.tag == "a" else 0
-            piece = child.content if child.type in ("text", "code_inline") else " " * (child.tag == "br")
-            text += piece
-            unlinked += "" if depth else piece
-        if sum(map(str.isalpha, unlinked)) > len(text) // 3:
-            return text
-    return ""
 
 
 def _commands(folder: Path, names: list[str]) -> list[str]:

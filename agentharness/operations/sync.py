@@ -16,7 +16,7 @@ from agentharness.operations.pull import ConflictError, WaitingError, plan_landi
 from agentharness.repo import transport
 from agentharness.repo.outgoing import check_outgoing
 from agentharness.repo.store import Repo
-from agentharness.repo.sync_record import LastSync, Standing
+from agentharness.repo.sync_record import LastSync, Standing, unpushed_times
 from agentharness.repo.transport import Remote
 from agentharness.text import count
 
@@ -133,11 +133,11 @@ def _merge(repo: Repo, remote: Remote, dry_run: bool) -> Plan:
 def _recorded(home: Home, plan: Plan, dry_run: bool) -> Plan:
     """Nobody reads what a timer prints, so `status` and `brief` tell how the last run went."""
     failures = [problem.message for problem in plan.problems if not isinstance(problem, WaitingError)]
-    reached = any(line.startswith(("Pushed", "Nothing to push")) for line in plan.done)
 
     def planner(files: Files) -> Plan:
         now, last = time.time(), LastSync.load(home, files)
-        outcome = LastSync(now if reached else last.pushed_at, now if failures else 0, "; ".join(failures))
+        pushed_at = last.pushed_at if unpushed_times(home) else now
+        outcome = LastSync(pushed_at, now if failures else 0, "; ".join(failures))
         return Plan([outcome.save(home, files)])
 
     if dry_run or not Repo(home).has_remote:
