@@ -24,12 +24,12 @@ HEAVY = {
 }
 
 
-def test_help_lists_each_command_as_it_describes_itself(machine):
+def test_help_groups_the_commands_and_each_has_its_own(machine):
     listing = machine.run("--help").stdout
 
-    for (name, *sub), command in every_command():
-        assert sub or command.help.splitlines()[0] == f"{COMMANDS[name][1]}."
-        assert COMMANDS[name][1] in listing
+    for words, _ in every_command():
+        assert machine.run(*words, "--help").stdout.startswith(f"Usage: agentharness {' '.join(words)} ")
+        assert COMMANDS[words[0]][1] in listing
     assert "\nSync:\n" in listing and max(map(len, listing.splitlines())) <= 80
 
 
