@@ -8,7 +8,9 @@ from agentharness.guard.layers import from_base64
 from agentharness.guard.patterns import Candidate, Secrets
 from agentharness.guard.randomness import is_mixed_case, is_random, is_word, pieces
 from agentharness.guard.values import Evidence, fits_name, is_key, is_password, is_stand_in, is_token, trimmed
-from agentharness.guard.vocabulary import Kind, has_word, kind_of, last_word, words
+from agentharness.guard.vocabulary import Kind, first_of, has_word, is_harmless, kind_of, last_word, words
+
+_CUT_OFF = ("...", "…")
 
 
 def secrets_in(candidate: Candidate) -> Secrets:
@@ -30,8 +32,10 @@ def _whole(test: Callable[[Candidate, str, bool], object]) -> Callable[[Candidat
 
     def judge(candidate: Candidate) -> Secrets:
         value, quoted = trimmed(candidate.value)
-        if test(candidate, value, quoted) and not words("public_address").search(candidate.before):
-            yield 0, value
+        if test(candidate, value, quoted) and not first_of("public_address", candidate.before):
+            rest = candidate.value.partition(value)[2] + candidate.after
+            if not rest.startswith(_CUT_OFF):
+                yield 0, value
 
     return judge
 
@@ -40,7 +44,7 @@ def _token(candidate: Candidate) -> Secrets:
     value, after = candidate.value, candidate.after
     in_a_blob = after.startswith(("+", "/")) and re.search(r"[\w+/-]{40}$", candidate.before, re.ASCII)
     is_a_slug = re.fullmatch(r"(?:[a-z]{1,15}-){3}[a-z\d-]*", value) and not re.search(r"[a-z\d]{16}", value)
-    cut_off = len(value) < 40 and after.startswith(("...", "…", "****", "\\*\\*"))
+    cut_off = len(value) < 40 and after.startswith((*_CUT_OFF, "****", "\\*\\*"))
     if is_token(value) and not (in_a_blob or is_a_slug or cut_off):
         yield 0, value.removeprefix("bot")
 
@@ -53,9 +57,12 @@ def _named(candidate: Candidate, value: str, quoted: bool) -> bool:
         return False
     # In a sentence, the word before is part of the name: "public key: …", "second pass: …".
     before = candidate.before
+    # A link that is made to be shared carries keys of its own: `?resourcekey=…`.
+    if (kind is Kind.KEY or candidate.name == "sk") and re.search(r"://\S*[?&]$", before):
+        return False
     qualifier = last_word(before) if before.endswith(" ") else ""
     other_sense = words("other_pass").search(f"{qualifier} {candidate.name.lower()}")
-    return not (other_sense or words("harmless_kind").fullmatch(qualifier))
+    return not (other_sense or (qualifier.isalpha() and is_harmless(qualifier, candidate.name)))
 
 
 def _directive(candidate: Candidate, value: str, quoted: bool) -> bool:
@@ -76,11 +83,16 @@ def _authorization(candidate: Candidate, value: str, quoted: bool) -> bool:
     user, colon, password = from_base64(value.encode()).strip().partition(":")
     if colon and (user + password).isprintable() and "\ufffd" not in user + password:
         return is_key(user) or (password != user and is_password(password, Evidence.SETTING, quoted=True))
-    return is_key(value) and not candidate.after.startswith(("...", "…")) and "=" not in value.rstrip("=")
+    return is_key(value) and "=" not in value.rstrip("=")
 
 
 def _short_key(candidate: Candidate, value: str, quoted: bool) -> bool:
     return is_key(value) or (is_mixed_case(value) and is_key(value, least=6))
+
+
+def _app_password(candidate: Candidate, value: str, quoted: bool) -> bool:
+    groups = value.split()
+    return sum(is_word(group) or group.isdigit() for group in groups) < 3 and not is_stand_in(value)
 
 
 def _url_path(candidate: Candidate, value: str, quoted: bool) -> bool:
@@ -92,7 +104,7 @@ def _url_path(candidate: Candidate, value: str, quoted: bool) -> bool:
 def _cookies(candidate: Candidate) -> Secrets:
     for name, value in re.findall(r"(?<![\w.-])([\w.-]+)[=\t]([^;\s]+)", candidate.value):
         session = words("session").search(name.lower())
-        if session and not has_word("harmless_kind", name) and is_key(value):
+        if session and not is_harmless(name, "") and is_key(value):
             yield 0, value
 
 
@@ -135,11 +147,11 @@ JUDGES: dict[str, Callable[[Candidate], Secrets]] = {
     "token": _token,
     "key": _whole(lambda _, value, quoted: is_key(value)),
     "short_key": _whole(_short_key),
-    "key_body": _whole(lambda found, value, _: is_token(value[-150:]) and not found.after.startswith("...")),
+    "key_body": _whole(lambda _, value, quoted: is_token(value[-150:])),
     "password": _whole(_password),
     "pair": _whole(logins.is_login_pair),
     "nearby": _whole(logins.is_near_a_login),
-    "app_password": _whole(lambda _, value, quoted: sum(map(is_word, value.split())) < 3),
+    "app_password": _whole(_app_password),
     "named": _whole(_named),
     "directive": _whole(_directive),
     "flag": _whole(_flag),

@@ -3,7 +3,7 @@
 import binascii
 import re
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import accumulate
 
 from agentharness.guard.patterns import compiled
@@ -18,6 +18,9 @@ _ESCAPED_LINE = r"^.*(?:\\[unrtx\"'/_]|%[2-7][0-9A-F]|&(?:quot|amp|lt|#\w+);).*"
 _BASE64 = r"(?:[\w+/-]{60,}\n[ \t>]*)+[\w+/-]*|[\w+/-]{20,}"
 _URL_SAFE = bytes.maketrans(b"-_", b"+/")
 
+# Texts, each after the line that it came from.
+Pieces = Iterator[tuple[int, str]]
+
 
 class Layer:
     """UTF-8 text, and the line of the file that each of its lines came from."""
@@ -26,13 +29,6 @@ class Layer:
         self.text = text
         self._origins = origins
         self._line_ends: list[int] = []
-
-    @classmethod
-    def of(cls, pieces: Iterable[tuple[int, str]]) -> "Layer":
-        # The line between two pieces keeps a rule from reading on into the next.
-        texts = [(line, f"{normal(text)}\n\0\n") for line, text in pieces]
-        origins = [line for line, text in texts for _ in range(text.count("\n"))]
-        return cls("".join(text for _, text in texts).encode("utf-8", "replace"), origins)
 
     def line_at(self, offset: int, lines_on: int = 0) -> int:
         if not self._line_ends:
@@ -44,10 +40,19 @@ class Layer:
 def layers(data: bytes) -> Iterator[Layer]:
     for reading in _readings(data):
         surface = Layer(normal(reading).encode("utf-8", "replace"))
-        for layer in (surface, _unescaped(surface)):
-            if layer.text:
-                yield layer
-                yield _decoded(layer)
+        for layer in (surface, *_layer_of(_unescaped(surface))):
+            yield layer
+            yield from _layer_of(_decoded(layer))
+
+
+def _layer_of(pieces: Pieces) -> list[Layer]:
+    """One layer, or none if there is nothing in it."""
+    # The line between two pieces keeps a rule from reading on into the next.
+    texts = [(line, f"{normal(text)}\n\0\n") for line, text in pieces]
+    if not texts:
+        return []
+    origins = [line for line, text in texts for _ in range(text.count("\n"))]
+    return [Layer("".join(text for _, text in texts).encode("utf-8", "replace"), origins)]
 
 
 def normal(text: str) -> str:
@@ -65,7 +70,7 @@ def _plain_twin(found: re.Match[str]) -> str:
 
 def _readings(data: bytes) -> list[str]:
     text = plain(data)
-    if encoding_of(data)[1] == "utf-8" and "\ufffd" not in text and "\0" not in text:
+    if b"\0" not in data and (data.isascii() or (encoding_of(data)[1] == "utf-8" and "\ufffd" not in text)):
         return [text]
     others = (data.decode(codec, "replace") for codec in _OTHER_ENCODINGS)
     best = max(text, *others, key=lambda reading: sum(word in reading for word in _TELLING_WORDS))
@@ -74,8 +79,8 @@ def _readings(data: bytes) -> list[str]:
     return list(dict.fromkeys(re.sub(r"\r\n?", "\n", reading) for reading in (best, ascii_only)))
 
 
-def _unescaped(layer: Layer) -> Layer:
-    return Layer.of(
+def _unescaped(layer: Layer) -> Pieces:
+    return (
         (layer.line_at(found.start()), _unescape(_unescape(found[0].decode())))  # JSON within JSON
         for found in compiled(_ESCAPED_LINE).finditer(layer.text)
     )
@@ -96,8 +101,8 @@ def _escaped_character(found: re.Match[str]) -> str:
     return {"n": "\n", "r": "", "t": "\t"}.get(escape[1], escape[1])
 
 
-def _decoded(layer: Layer) -> Layer:
-    return Layer.of(
+def _decoded(layer: Layer) -> Pieces:
+    return (
         (layer.line_at(found.start()), text)
         for found in compiled(_BASE64).finditer(layer.text)
         if (text := from_base64(found[0]))

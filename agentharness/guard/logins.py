@@ -28,6 +28,8 @@ def is_login_pair(candidate: Candidate, value: str, quoted: bool) -> bool:
     above, user, separator = candidate.above, candidate.user, candidate.name.strip("`*")
     lead = above[-1].rpartition(user)[0].lower()
     is_account = words("account").fullmatch(user.lower()) and separator != ", "
+    if _is_in_code(candidate, quoted):
+        return False
     if "chown" in lead or (has_word("about", user) and not (is_account or "@" in user or separator == " / ")):
         return False
     in_an_answer = separator == " / " and words("login").search("".join(above[-2:-1]).lower())
@@ -49,11 +51,18 @@ def is_near_a_login(candidate: Candidate, value: str, quoted: bool) -> bool:
     """A word that could hardly be anything but a password, within two lines of one about logging in."""
     if not (quoted or is_mixed_case(value)) or re.search(r"://|:[~/]", last_word(candidate.before)):
         return False
+    if _is_in_code(candidate, quoted):
+        return False
     # An issue's number, an escape, a variable or emphasis explains the odd sign.
     if re.search(r"^[A-Za-z]+#\d{4,}$|%[0-9A-F]{2}|\$[A-Z_]{3}|\*\*|\d\.\d", value):
         return False
     context = " ".join([*candidate.above[-3:], candidate.after.partition("\n")[0]]).lower()
     return bool(words("login").search(context)) and is_password(value, Evidence.NEARBY)
+
+
+def _is_in_code(candidate: Candidate, quoted: bool) -> bool:
+    """Outside quotes, among the arguments of a call, a word is a name."""
+    return not quoted and bool(re.search(r"\w\([^()\"'`]*$", candidate.before, re.ASCII))
 
 
 def is_login_argument(candidate: Candidate, value: str, quoted: bool) -> bool:

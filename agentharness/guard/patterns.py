@@ -127,9 +127,9 @@ def _expanded(pattern: str) -> str:
 
 
 @cache
-def compiled(pattern: str) -> Any:
-    """For UTF-8 bytes, with ^ and $ at each line."""
-    return re2.compile(f"(?m){pattern}".encode(), _options())
+def compiled(pattern: str, *, lines: bool = True) -> Any:
+    """For UTF-8 bytes. With `lines`, ^ and $ match at each line."""
+    return re2.compile((f"(?m){pattern}" if lines else pattern).encode(), _options())
 
 
 @cache

@@ -14,11 +14,16 @@ _FOLLOWERS = """
 _PAIRS = frozenset(row[0] + letter for row in _FOLLOWERS.split() for letter in row[1:])
 _PIECE = re.compile(r"[A-Z]{2,}(?![a-z])|[A-Z]?[a-z]+|[^\W\d_A-Za-z]+|\d+|[A-Z]")
 _UNSPEAKABLE = re.compile(r"^[^aeiouy]*$|[^aeiouy]{5}|[aeiou]{4}")
+_ONE_SOUND = re.compile(r"[cpstw]h|ck|ng")
 _KEYBOARD = re.compile(
     r"(?i)qwerty(?:uiop)?|asdf(?:gh)?(?:jkl)?|zxcv(?:bnm)?|deadbeef|cafebabe|1q2w3e(?:4r)?|1qaz2wsx"
 )
 # The start of a value says enough, and keeps the cost of a long one down.
 _SAMPLE = 160
+_RANDOM_SAMPLE = 64
+# How far apart the characters of a filler stand, by how much they differ, and how often at least.
+_FILLERS = ((1, 0, 3), (1, 1, 2), (1, -1, 3), (2, 1, 4), (2, 0, 6), (3, 0, 6), (4, 0, 6))
+_STEPPED = {step: bytes((code + step) % 256 for code in range(256)) for step in (-1, 0, 1)}
 
 
 def pieces(text: str) -> list[str]:
@@ -31,7 +36,7 @@ def is_word(piece: str) -> bool:
     word = piece.lower()
     if not word.isascii():
         return word.isalpha()
-    if len(word) < 3 or not word.isalpha() or _UNSPEAKABLE.search(word):
+    if len(word) < 3 or not word.isalpha() or _UNSPEAKABLE.search(_ONE_SOUND.sub("s", word)):
         return False
     return sum(word[i : i + 2] not in _PAIRS for i in range(len(word) - 1)) <= len(word) // 7
 
@@ -43,25 +48,28 @@ def is_mixed_case(text: str) -> bool:
 def without_filler(text: str) -> str:
     """Less its repeats (aaaa), its runs (abc, 123) and its interleaved runs (a1b2c3)."""
     text = _KEYBOARD.sub(" ", text[:_SAMPLE]).replace("7890", "789")
-    codes, kept = [ord(character) for character in text.lower().ljust(len(text))], list(text)
-    for stride, step, least in ((1, 0, 3), (1, 1, 2), (1, -1, 3), (2, 1, 4), (2, 0, 6), (3, 0, 6), (4, 0, 6)):
-        run = 0
-        for index in range(stride, len(text)):
-            run = run + 1 if codes[index] - codes[index - stride] == step else 0
-            if run >= least:
-                kept[index - least - stride + 1 : index + 1] = " " * (least + stride)
-    return "".join(kept)
+    codes = text.lower().encode("utf-32-le", "replace")[::4][: len(text)]
+    for stride, step, least in _FILLERS:
+        earlier, later = codes[:-stride].translate(_STEPPED[step]), codes[stride:]
+        # A zero wherever a character follows from the earlier one.
+        misses = (int.from_bytes(earlier) ^ int.from_bytes(later)).to_bytes(len(later))
+        start = -1
+        while (start := misses.find(bytes(least), start + 1)) >= 0:
+            text = text[:start] + " " * (least + stride) + text[start + least + stride :]
+    return text
 
 
 @lru_cache(maxsize=256)
-def random_count(text: str) -> int:
-    return sum(len(piece) for piece in pieces(without_filler(text)) if not is_word(piece))
+def _counts(text: str) -> tuple[int, int]:
+    """The random letters and digits, and all of them."""
+    unworded = [piece for piece in pieces(without_filler(text)) if len(piece) < 3 or not is_word(piece)]
+    return len("".join(unworded)), sum(map(str.isalnum, text))
 
 
 def is_random(text: str, least: int, share: float = 0.45) -> bool:
     """At least so many characters, and that share of them all, are in no word and no filler."""
-    found = random_count(text)
-    return found >= least and found >= share * sum(map(len, pieces(text)))
+    found, total = _counts(text[:_RANDOM_SAMPLE])
+    return found >= least and found >= share * total
 
 
 def bits(text: str) -> float:

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
+from types import ModuleType
 
 from agentharness.changes.files import Files
 from agentharness.errors import RefusedError
@@ -18,6 +19,8 @@ from agentharness.text import count, first_few, is_binary
 __all__ = ["Finding", "Guard", "SecretsFoundError"]
 
 RULE_FILES = ("tokens", "settings", "commands", "prose")
+# No rule finds anything in a name shorter than `pin 4821`.
+_SHORTEST = 8
 
 
 class SecretsFoundError(RefusedError):
@@ -31,6 +34,8 @@ class Guard:
     def __init__(self, home: Home, files: Files, folder: Path | None = None) -> None:
         self._marks = load_marks(home)
         self._false_alarms = FalseAlarms(home, files, folder)
+        # Files share their folders, and often their names.
+        self._find_in_part = lru_cache(maxsize=4096)(self._scan_part)
 
     @staticmethod
     def load(home: Home, files: Files, folder: Path | None = None) -> "Guard":
@@ -56,10 +61,13 @@ class Guard:
         return _masked(name, self._find_in_name(name))
 
     def _find_in_name(self, name: str) -> list[Finding]:
-        # A line for each part, so that a folder's name is not read as the start of a URL or a pair.
-        parts = re.sub(r"(?:\.[a-z]{1,4})?(?:/|$)", " ;\n", name)
-        found = self._find(name, parts.encode("utf-8", "replace"), [*map(_rules, RULE_FILES)])
-        return [finding._replace(line=0) for finding in found]
+        # Each part alone, so that a folder's name is not read as the start of a URL or a pair.
+        parts = re.split(r"(?:\.[a-z]{1,4})?(?:/|$)", name)
+        found = (finding for part in parts if len(part) >= _SHORTEST for finding in self._find_in_part(part))
+        return [finding._replace(path=name, line=0) for finding in found]
+
+    def _scan_part(self, part: str) -> list[Finding]:
+        return self._find(part, f"{part} ;\n".encode("utf-8", "replace"), [*map(_rules, RULE_FILES)])
 
     def _find(self, name: str, data: bytes, rule_sets: Sequence[RuleSet]) -> list[Finding]:
         """One finding for each value on a line: that of the first rule to see it."""
@@ -78,13 +86,15 @@ class Guard:
                 yield Finding(
                     name, layer.line_at(offset), "stored-value", f"the value of {variable}", value, variable
                 )
-        for candidate in (found for rules in rule_sets for found in rules.candidates(layer.text)):
-            from agentharness.guard.judges import secrets_in, variable_for
-
-            rule = candidate.rule
-            for lines_on, value in secrets_in(candidate):
+        found: set[tuple[int, str]] = set()
+        for candidate in (candidate for rules in rule_sets for candidate in rules.candidates(layer.text)):
+            if found and (layer.line_at(candidate.start), candidate.value.strip("\"'`")) in found:
+                continue
+            rule, judges = candidate.rule, _judges()
+            for lines_on, value in judges.secrets_in(candidate):
                 line = layer.line_at(candidate.start, lines_on)
-                yield Finding(name, line, rule.id, rule.title, value, variable_for(candidate))
+                found.add((line, value))
+                yield Finding(name, line, rule.id, rule.title, value, judges.variable_for(candidate))
 
 
 def next_step(findings: Sequence[Finding]) -> str:
@@ -108,6 +118,14 @@ def _masked(name: str, findings: Sequence[Finding]) -> str:
     for finding in findings:
         name = name.replace(finding.value, "…") if finding.value in name else "…"
     return name
+
+
+@cache
+def _judges() -> ModuleType:
+    """Most notes need none."""
+    from agentharness.guard import judges
+
+    return judges
 
 
 @cache

@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator
 
 from agentharness.guard.patterns import Candidate, Secrets
+from agentharness.guard.randomness import is_random
 from agentharness.guard.values import Evidence, is_key, is_passphrase, is_password, trimmed
-from agentharness.guard.vocabulary import has_word, last_word, words
+from agentharness.guard.vocabulary import has_word, is_harmless, last_word, words
 
 _WORD = re.compile(
     r"`[^`\n]+`|\"[^\"\n]+\"|«[^»\n]+»|“[^”\n]+”|「[^」\n]+」|(?<!\w)'[^'\n]+'|[!#-&(-_a-~А-яЁё]+"
@@ -25,6 +26,7 @@ _SETTING_OR_CODE = re.compile(r"[A-Za-z_-]{2,}=[^=]|\S*(?:[\])}].*[\[({]|\{\()")
 _ALONE_ON_A_LINE = re.compile(r"\s*(?:[->] )?(?:\S+|`.*`)(?=[ \t]*(?:\n|$|\())")
 _ODD_SIGN = re.compile(r"[!#$%^&*]")
 _PIN = re.compile(r"(?!(?:19|20)\d\d$|(\d)\1+$)\d{4,8}#?")
+_LONG_RUN = re.compile(r"[\w+/=.-]{16,}", re.ASCII)
 _MOST_WORDS = 14
 
 
@@ -67,7 +69,8 @@ def _is_password_here(candidate: Candidate, name: str, between: str, word: str, 
 
 
 def keys_after(candidate: Candidate) -> Secrets:
-    if not re.search(r"[\w+/=.-]{16}", candidate.after, re.ASCII):
+    within_reach = " ".join(candidate.after.split("\n", 3)[:3])
+    if not any(is_random(run, 8, 0.3) for run in _LONG_RUN.findall(within_reach)):
         return
     # Alone at the start of a line, `key` is a field of some record.
     in_sentence = candidate.name.lower() != "key" or re.search(r"[^\W\d] $", candidate.before)
@@ -90,7 +93,7 @@ def _words_after(candidate: Candidate) -> Iterator[tuple[str, str, bool]]:
     after = after if candidate.name.isascii() else re.sub(r"^[\"']?\s*=|^[\"']:", ":", after)
     if _ENDS_IN_A_NAME.search(before) or _GOES_ON_AS_A_NAME.match(after):
         return
-    if has_word("harmless_kind", last_word(before)):
+    if is_harmless(last_word(before), candidate.name):
         return
     if has_word("about_before", " ".join(re.split(r"[.,;:]", before)[-1].split()[-3:])):
         return

@@ -6,9 +6,11 @@ from functools import lru_cache
 
 from agentharness.guard.layers import from_base64
 from agentharness.guard.randomness import is_mixed_case, is_random, is_word, pieces, without_filler
-from agentharness.guard.vocabulary import Kind, words
+from agentharness.guard.vocabulary import Kind, first_of, words
 
 _LONGEST_PASSWORD = 128
+# The marks of code, paths, patterns and markup.
+_SYNTAX = re.compile(r"[\\/()\[\]{}<>|,;:=]")
 
 
 class Evidence(IntEnum):
@@ -19,22 +21,19 @@ class Evidence(IntEnum):
     SETTING = 3
 
 
+@lru_cache(maxsize=256)
 def is_stand_in(value: str) -> bool:
     """A placeholder, a reference to where the value is kept, or an example from documentation."""
-    if (
-        words("reference").search(value[:300])
-        or words("documented").search(value)
-        or _encodes_a_stand_in(value)
-    ):
+    if first_of("reference", value[:300]) or first_of("documented", value) or _encodes_a_stand_in(value):
         return True
     if re.fullmatch(r"(?i)\D*(?:passw(?:or)?d|secret|token)\D*", value[:200]) and not is_random(
         value, 8, 0.3
     ):
         return True
-    if not (found := words("stand_in").search(value.lower())):
+    if not (found := first_of("stand_in", value.lower())):
         return False
     # In a long random string, a short word turns up by chance.
-    return not (len(found[0]) < 7 and found[0].strip("x*.…") and is_random(value, 30))
+    return not (len(found) < 7 and found.strip("x*.…") and is_random(value, 30))
 
 
 def is_token(value: str) -> bool:
@@ -49,7 +48,7 @@ def is_key(value: str, *, hash_like: bool = True, least: int = 12) -> bool:
         return False
     if words("public").match(value) or value.isdigit() or (words("hash").fullmatch(value) and not hash_like):
         return False
-    return is_random(value, least) and not is_stand_in(value) and not _names_a_thing(value)
+    return is_random(value, least) and not (is_stand_in(value) or _names_a_thing(value) or _is_slug(value))
 
 
 @lru_cache(maxsize=4096)
@@ -73,12 +72,27 @@ def is_password(value: str, evidence: Evidence, *, quoted: bool = False) -> bool
 def _has_password_shape(value: str, evidence: Evidence) -> bool:
     if re.search(r"[^!-~\xc0-\u052f]", value) or not re.search(r"[^\W\d_]", value):
         return False
-    digit, sign = re.search(r"\d", value), re.search(r"[!@#$%^&*+~]|\?.", value)
+    mixed, sign = is_mixed_case(value), re.search(r"[!@#$%^&*+~]|\?.", value)
+    generated = is_random(value, 6 if mixed else 20, 0.6)
+    # The number in `base64` or `argon2` is nobody's choice.
+    digits = len(re.findall(r"\d", value if generated else words("jargon").sub("", value.lower())))
+    if _SYNTAX.search(value) and not generated:
+        return (
+            evidence is Evidence.SETTING
+            and digits > 0
+            and (mixed or is_random(value, 8, 0.8))
+            and "(" not in value
+        )
     if evidence is Evidence.NEARBY:
+        if sign:
+            return digits > 0 and (generated or bool(re.search(r"[^\W\d_]{4}", value) and digits > 1))
         invented = words("invented").fullmatch(value) and not _is_label(value)
-        return bool(digit and (sign or invented or (is_mixed_case(value) and is_random(value, 8))))
-    if digit or sign:
-        return bool(sign) or is_mixed_case(value) or not _is_label(value)
+        return digits > 0 and bool(invented or (mixed and is_random(value, 8)))
+    if digits:
+        numbered = re.fullmatch(r"[a-z_-]+(?:\d|1234?5?6?)", value) and not is_random(value, 5)
+        return bool(sign) or mixed or not (numbered or _is_label(value))
+    if sign:
+        return is_random(value, 6) or (mixed and bool(re.search(r"\w[^\w.-]+\w", value)))
     if value.isalpha() and len(re.findall(r"[a-z][A-Z]", value)) > 1:
         return is_random(value, 4 if evidence is Evidence.SETTING else 6)
     return is_random(value, 8)
@@ -93,6 +107,9 @@ def is_passphrase(value: str) -> bool:
         or len(spoken) < 3
         or len(set(re.findall(r"[ ._-]", value))) > 1
     ):
+        return False
+    # A sentence starts with a capital.
+    if " " in value and not (value.islower() or value.istitle()):
         return False
     remarks = sum(bool(words("remark", "jargon").fullmatch(part)) for part in spoken)
     return not remarks and all(
@@ -123,6 +140,13 @@ def _names_a_thing(value: str) -> bool:
     return bool(words("thing").fullmatch(value)) and (not is_random(longest, 10) or "." in value[-5:])
 
 
+def _is_slug(value: str) -> bool:
+    """Such as `qwen3-coder-480b-a35b`."""
+    parts = re.split(r"[/._-]", value)
+    short_parts = len(parts) > 2 and max(map(len, parts)) < 16
+    return short_parts and value.islower() and any(len(part) > 5 and is_word(part) for part in parts)
+
+
 def _is_label(value: str) -> bool:
     """Such as `db-creds-v2` or `new_password1`."""
     parts = pieces(value)
@@ -147,7 +171,7 @@ def fits_name(kind: Kind | None, value: str, evidence: Evidence, *, quoted: bool
 
 
 def _encodes_a_stand_in(value: str) -> bool:
-    text = from_base64(value.encode()).strip() if re.fullmatch(r"[A-Za-z0-9+/]{7,}=*", value) else ""
+    text = from_base64(value.encode()).strip() if re.fullmatch(r"[A-Za-z0-9+/]{7,84}=*", value) else ""
     if not 5 <= len(text) <= 60 or not (text.isascii() and text.isprintable()):
         return False
     last = text.rpartition(":")[2]

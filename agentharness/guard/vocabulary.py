@@ -4,7 +4,7 @@ import re
 from enum import Enum
 from functools import cache, lru_cache
 
-from agentharness.guard.patterns import read_table
+from agentharness.guard.patterns import compiled, read_table
 from agentharness.guard.randomness import pieces
 
 _LISTS = read_table("words")
@@ -22,13 +22,31 @@ class Kind(Enum):
 @cache
 def words(*names: str) -> re.Pattern[str]:
     """Matches any entry of the lists, the longest first."""
-    return re.compile(
-        "|".join(sorted((entry for name in names for entry in _LISTS[name].split()), key=len, reverse=True))
-    )
+    return re.compile(_any_entry(*names))
 
 
+def first_of(name: str, text: str) -> str:
+    """What a long list first matches in a text. RE2 tries all its entries in one pass; `re` tries each."""
+    found = compiled(_any_entry(name), lines=False).search(text.encode("utf-8", "replace"))
+    return str(found[0].decode()) if found else ""
+
+
+@cache
+def _any_entry(*names: str) -> str:
+    entries = (entry for name in names for entry in _LISTS[name].split())
+    return "|".join(sorted(entries, key=len, reverse=True))
+
+
+@lru_cache(maxsize=4096)
 def has_word(name: str, text: str) -> bool:
     return any(words(name).fullmatch(piece.lower()) for piece in pieces(text))
+
+
+def is_harmless(qualifier: str, name: str) -> bool:
+    """Whether the words before a credential's name show that it opens nothing."""
+    if has_word("not_secret", qualifier):
+        return True
+    return has_word("harmless_kind", qualifier) and not words("firm_name").search(name.lower())
 
 
 def last_word(text: str) -> str:
@@ -44,7 +62,9 @@ def kind_of(name: str) -> Kind | None:
         return None
     match, kind = max(found, key=lambda pair: pair[0].end())
     before = spelled[: match.start()].strip("_").split("_")
-    if has_word("about", spelled[match.end() :]) or has_word("harmless_kind", " ".join(before[-2:])):
+    if has_word("about", spelled[match.end() :]) or is_harmless(
+        " ".join(before[-2:]), f"{before[-1]}_{match[0]}"
+    ):
         return None
     if kind is Kind.WEAK and before != [""] and match[0] in ("key", "auth"):
         return Kind.SECRET if name.isupper() else Kind.KEY
