@@ -41,6 +41,8 @@ def parse_note(text: str) -> Note:
     header, body = block[1] or "", text[block.end() :]
     if len(header) > _MOST_CHARACTERS:
         return Note({}, body, f"it is over {_MOST_CHARACTERS:,} characters long")
+    if "\x1b" in header:  # colour codes, pasted from a terminal
+        header = re.sub(r"\x1b\[[0-9;]*m", "", header)
     fields, complaint = _load(header)
     if not isinstance(fields, dict):
         is_only_comments = fields is None and not complaint

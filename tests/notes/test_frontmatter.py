@@ -80,3 +80,7 @@ def test_huge_numbers_stay_text(value):
 
 def test_tags_build_no_objects():
     assert parsed("a: !!python/object/apply:os.getcwd []\nb: !!timestamp x").fields == {"a": [], "b": "x"}
+
+
+def test_colour_codes_pasted_from_a_terminal_do_not_lose_the_field():
+    assert parse_note("---\ndescription: \x1b[32mDeploys\x1b[0m\n---\n").fields == {"description": "Deploys"}
