@@ -68,7 +68,9 @@ def _named(candidate: Candidate, value: str, quoted: bool) -> bool:
 def _directive(candidate: Candidate, value: str, quoted: bool) -> bool:
     # In a table, the bare word may be the subject of its row.
     kind = Kind.WEAK if candidate.name == "token" and "|" in candidate.before else kind_of(candidate.name)
-    return fits_name(kind, value, Evidence.STATED, quoted=quoted)
+    # Test scripts say `pass "what was checked"`.
+    is_a_remark = " " in value and pieces(candidate.name.lower())[-1] == "pass"
+    return not is_a_remark and fits_name(kind, value, Evidence.STATED, quoted=quoted)
 
 
 def _flag(candidate: Candidate, value: str, quoted: bool) -> bool:
@@ -76,7 +78,9 @@ def _flag(candidate: Candidate, value: str, quoted: bool) -> bool:
 
 
 def _password(candidate: Candidate, value: str, quoted: bool) -> bool:
-    return value != trimmed(candidate.user)[0] and is_password(value, Evidence.SETTING, quoted=True)
+    # In a URL, `p@ssword` is written `p%40ssword`.
+    read = re.sub(r"%([2-7][0-9A-F])", lambda escape: chr(int(escape[1], 16)), value)
+    return value != trimmed(candidate.user)[0] and is_password(read, Evidence.SETTING, quoted=True)
 
 
 def _authorization(candidate: Candidate, value: str, quoted: bool) -> bool:

@@ -38,7 +38,8 @@ def is_word(piece: str) -> bool:
         return word.isalpha()
     if len(word) < 3 or not word.isalpha() or _UNSPEAKABLE.search(_ONE_SOUND.sub("s", word)):
         return False
-    return sum(word[i : i + 2] not in _PAIRS for i in range(len(word) - 1)) <= len(word) // 7
+    rare_pairs = sum(word[i : i + 2] not in _PAIRS for i in range(len(word) - 1))
+    return rare_pairs <= len(word) // (7 if len(word) < 10 else 5)
 
 
 def is_mixed_case(text: str) -> bool:

@@ -27,6 +27,8 @@ _ALONE_ON_A_LINE = re.compile(r"\s*(?:[->] )?(?:\S+|`.*`)(?=[ \t]*(?:\n|$|\())")
 _ODD_SIGN = re.compile(r"[!#$%^&*]")
 _PIN = re.compile(r"(?!(?:19|20)\d\d$|(\d)\1+$)\d{4,8}#?")
 _LONG_RUN = re.compile(r"[\w+/=.-]{16,}", re.ASCII)
+# `pass` and `pwd` are also a verb and a command.
+_ALSO_OTHER_WORDS = ("pass", "pwd", "пасс")
 _MOST_WORDS = 14
 
 
@@ -39,7 +41,12 @@ def passwords_after(candidate: Candidate) -> Secrets:
             yield between.count("\n"), word
             return
     phrase = re.match(r"[ *]*(:|is)[ *]*([a-z ]{16,}?)[ .]*(?:$|\n)", candidate.after)
-    if phrase and (phrase[1] == ":" or "phrase" in name) and is_passphrase(phrase[2]):
+    if (
+        phrase
+        and name not in _ALSO_OTHER_WORDS
+        and (phrase[1] == ":" or "phrase" in name)
+        and is_passphrase(phrase[2])
+    ):
         yield 0, phrase[2]
 
 
@@ -49,8 +56,7 @@ def _is_password_here(candidate: Candidate, name: str, between: str, word: str, 
         # In lower case and with no colon, `pin` is mostly a verb.
         named = candidate.name != "pin" or ":" in between
         return bool(stated and named and distance < 6 and _PIN.fullmatch(word) and word not in "0123456789")
-    # `pass` and `pwd` are also a verb and a command.
-    if name in ("pass", "pwd", "пасс"):
+    if name in _ALSO_OTHER_WORDS:
         if distance > 3 or not stated or re.match(r" \d", between):
             return False
         stated = bool(between.strip() or re.search(r"(?i)user|login|логин", candidate.before))
