@@ -93,7 +93,10 @@ def _follow_renames(base: Tree, mover: Tree, editor: Tree) -> None:
     # Two empty files are equal without one having come from the other.
     for blob in (arrivals.keys() & departures.keys()) - {blob_id(b"")}:
         (new, *other_new), (old, *other_old) = arrivals[blob], departures[blob]
-        if not (other_new or other_old or new in editor) and editor.get(old, base[old]) != base[old]:
+        if other_new or other_old or new in editor or editor.get(old, base[old]) == base[old]:
+            continue
+        # Else a choice between the clashing names could not tell whose each is.
+        if not clashes([new, *editor.keys() - {old}]):
             base[new], editor[new] = base.pop(old), editor.pop(old)
 
 

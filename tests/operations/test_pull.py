@@ -184,6 +184,18 @@ def test_an_edit_follows_a_plain_rename(laptop, desktop):
     assert desktop.read(".agents/rules/moved.md").startswith("ONE") and not desktop.exists(NOTE)
 
 
+def test_an_edit_does_not_follow_a_rename_onto_a_folder(laptop, desktop):
+    edit(laptop, "one", "ONE")
+    laptop.write(".agents/rules/d/inner.md", "inner")
+    laptop.run("sync")
+    (desktop.home / NOTE).rename(desktop.home / ".agents/rules/d")
+    desktop.run("sync", check=False)
+
+    desktop.run("resolve", "rules", "--theirs")
+
+    assert harness(desktop) == harness(laptop)
+
+
 def test_names_that_differ_only_by_case_are_a_conflict(laptop, desktop):
     laptop.write(".agents/memory/Plan.md", "laptop")
     laptop.run("sync")
