@@ -91,6 +91,15 @@ def _bring_up_loopback():
         fcntl.ioctl(handle, set_flags, struct.pack("16sH22x", b"lo", up_and_running))
 
 
+def _end_all_in_this_network():
+    """The client, and any daemon that it has detached."""
+    ours = os.readlink("/proc/self/ns/net")
+    for process in Path("/proc").glob("[0-9]*"):
+        with contextlib.suppress(OSError):
+            if os.readlink(process / "ns/net") == ours and int(process.name) != os.getpid():
+                os.kill(int(process.name), signal.SIGKILL)
+
+
 def _run_isolated(command, env, cwd, script, timeout):
     _bring_up_loopback()
     with MockModel(script, PORT) as model, tempfile.TemporaryFile() as log:
@@ -98,8 +107,7 @@ def _run_isolated(command, env, cwd, script, timeout):
         client = subprocess.Popen(command, cwd=cwd, env=env, start_new_session=True, **streams)
         with contextlib.suppress(subprocess.TimeoutExpired):
             client.wait(timeout)
-        with contextlib.suppress(ProcessLookupError):
-            os.killpg(client.pid, signal.SIGKILL)
+        _end_all_in_this_network()
         log.seek(0)
         return model.bodies, model.headers, log.read().decode(errors="replace")
 
