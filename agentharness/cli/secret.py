@@ -108,9 +108,14 @@ def offer_keyring(app: App, error: SecretsFoundError) -> bool:
         app.carry_out(lambda files: secrets.plan_replace(app.home, files, names))
     except store.KeyringError as failure:
         app.note(f"Error: {failure.message}")
-        if not prompts.confirm(app, "Use a file of mode 600 on this machine instead?", default=False):
+        in_file = prompts.confirm(app, "Use a file of mode 600 on this machine instead?", default=False)
+        # A value that is stored already needs no keyring to be replaced by its name.
+        names = {
+            finding: name for finding, name in names.items() if in_file or finding.rule == "stored-value"
+        }
+        if not names:
             return False
-        app.carry_out(lambda files: secrets.plan_replace(app.home, files, names, in_file=True))
+        app.carry_out(lambda files: secrets.plan_replace(app.home, files, names, in_file=in_file))
     return True
 
 

@@ -7,7 +7,16 @@ from agentharness.guard import columns, logins, sentences
 from agentharness.guard.layers import from_base64
 from agentharness.guard.patterns import Candidate, Secrets
 from agentharness.guard.randomness import is_mixed_case, is_random, is_word, pieces
-from agentharness.guard.values import Evidence, fits_name, is_key, is_password, is_stand_in, is_token, trimmed
+from agentharness.guard.values import (
+    Evidence,
+    fits_name,
+    is_key,
+    is_password,
+    is_stand_in,
+    is_stock,
+    is_token,
+    trimmed,
+)
 from agentharness.guard.vocabulary import Kind, first_of, has_word, is_harmless, kind_of, last_word, words
 
 _CUT_OFF = ("...", "…")
@@ -83,6 +92,14 @@ def _password(candidate: Candidate, value: str, quoted: bool) -> bool:
     return value != trimmed(candidate.user)[0] and is_password(read, Evidence.SETTING, quoted=True)
 
 
+def _url_password(candidate: Candidate, value: str, quoted: bool) -> bool:
+    """In a URL with a real host, however weak a password is, it is one."""
+    host = re.match(r"@((?:[\w-]+\.)+\w+)", candidate.after)
+    is_real = host and not words("example_host").search(host[1].lower())
+    is_chosen = re.fullmatch(r"[\w!.-]{6,}", value) and value != candidate.user and not is_stock(value)
+    return bool(is_real and is_chosen) or _password(candidate, value, quoted)
+
+
 def _authorization(candidate: Candidate, value: str, quoted: bool) -> bool:
     user, colon, password = from_base64(value.encode()).strip().partition(":")
     if colon and (user + password).isprintable() and "\ufffd" not in user + password:
@@ -153,6 +170,7 @@ JUDGES: dict[str, Callable[[Candidate], Secrets]] = {
     "short_key": _whole(_short_key),
     "key_body": _whole(lambda _, value, quoted: is_token(value[-150:])),
     "password": _whole(_password),
+    "url_password": _whole(_url_password),
     "pair": _whole(logins.is_login_pair),
     "nearby": _whole(logins.is_near_a_login),
     "app_password": _whole(_app_password),

@@ -98,7 +98,7 @@ class Guard:
 
 
 def next_step(findings: Sequence[Finding]) -> str:
-    first = findings[0]
+    first = next((finding for finding in findings if finding.rule != "stored-value"), findings[0])
     false_alarm = f"if it is no secret, run `agentharness secret allow {first.place} --reason TEXT`"
     if first.commit:
         return f"take it out of the unpushed commits with `agentharness secret purge`; {false_alarm}"

@@ -118,6 +118,14 @@ def is_passphrase(value: str) -> bool:
     )
 
 
+def is_stock(value: str) -> bool:
+    """Says only what belongs here, as `mypassword`, `secret123` and `DB_PASS` do."""
+    rest = words("plain").sub("", value.lower())
+    is_disguised = re.search(r"[a-z]\d[a-z]|hunter2", value.lower())
+    only_filler = re.fullmatch(r"[\W_]*(?:1|123\d*)?[\W_]*", rest) and not is_disguised
+    return is_stand_in(value) or value.isupper() or bool(only_filler)
+
+
 def _is_plain(value: str) -> bool:
     rest = words("plain", "jargon").sub(" ", value.lower())
     if len(words("plain").findall(value.lower())) > 1:

@@ -63,3 +63,14 @@ def test_without_a_keyring_a_private_file_is_offered_and_no_stored_value_is_repl
 
     assert (status, laptop.read(NOTE)) == (0, "Door PIN: ${PASSWORD_2}, order 148213")
     assert laptop.spawn("run", "--secret", "PASSWORD_2", "printenv", "PASSWORD_2").stdout == "4821\n"
+
+
+def test_a_stored_value_is_replaced_although_the_keyring_fails_for_another(laptop):
+    laptop.run("secret", "set", "GITHUB_TOKEN", "--file", stdin=TOKEN)
+    laptop.write(NOTE, f"{TOKEN}\nDoor PIN: 4821\n")
+
+    answers = ("in its place", "y"), ("Move it", "y"), ("Name", ""), ("instead", "n"), ("Move it", "n")
+    status, screen = converse(laptop, ["commit"], *answers)
+
+    assert (status, laptop.read(NOTE)) == (1, "${GITHUB_TOKEN}\nDoor PIN: 4821\n")
+    assert "secret allow" in screen
