@@ -63,7 +63,7 @@ def why_denied(path: str) -> str | None:
     """The reason if the path, or a folder above it, is on the deny list."""
     folded = fold(path).replace("\n", " ")
     parent, _, name = folded.rpartition("/")
-    return _why_folder_denied(parent) or _why_name_denied(name) or _match(folded, anchored=True)
+    return why_folder_denied(parent) or _why_name_denied(name) or _match(folded, anchored=True)
 
 
 def why_unfit(path: str) -> str | None:
@@ -124,7 +124,7 @@ def _is_git_folder(name: str) -> bool:
 
 
 @cache
-def _why_folder_denied(folder: str) -> str | None:
+def why_folder_denied(folder: str) -> str | None:
     return why_denied(folder) if folder else None
 
 
@@ -134,16 +134,19 @@ def _why_name_denied(name: str) -> str | None:
 
 
 def _match(text: str, *, anchored: bool) -> str | None:
-    found = _clues(anchored).search(text) and _expression(anchored).match(text)
+    starts, pieces = _clues(anchored)
+    if not (text.startswith(starts) or any(map(text.__contains__, pieces))):
+        return None
+    found = _expression(anchored).match(text)
     return list(DENIED)[found.lastindex - 1] if found and found.lastindex else None
 
 
 @cache
-def _clues(anchored: bool) -> re.Pattern[str]:
-    """The longest plain piece of each pattern. Most paths hold none, and then pathspec is never imported."""
+def _clues(anchored: bool) -> tuple[tuple[str, ...], list[str]]:
+    """A plain start or piece of each pattern. Most paths have none, and then pathspec is never imported."""
     chosen = [p for patterns in DENIED.values() for p in patterns.split() if ("/" in p) == anchored]
-    pieces = (pattern.strip("/").replace("**/", "").split("*") for pattern in chosen)
-    return re.compile("|".join(re.escape(max(plain, key=len)) for plain in pieces))
+    starts = tuple(pattern[1:].partition("*")[0] for pattern in chosen if pattern[0] == "/")
+    return starts, [max(p.removeprefix("**/").split("*"), key=len) for p in chosen if p[0] != "/"]
 
 
 @cache

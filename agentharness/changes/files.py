@@ -3,6 +3,7 @@
 import errno
 import os
 import stat
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Literal
@@ -20,12 +21,14 @@ _KINDS: dict[type, Kind] = {File: "file", Link: "link", Folder: "folder"}
 _MOST_LINKS = 40
 
 
-def state_on_disk(path: str) -> State:
+def state_on_disk(path: str, most_bytes: int = sys.maxsize) -> State:
     try:
-        mode = os.lstat(path).st_mode
+        status = os.lstat(path)
+        mode = status.st_mode
         if stat.S_ISREG(mode):
-            with open(path, "rb", buffering=0) as file:
-                return File(file.read(), stat.S_IMODE(mode))
+            if status.st_size > most_bytes:
+                raise OSError(errno.EFBIG, os.strerror(errno.EFBIG), path)
+            return File(_content(path, status.st_size), stat.S_IMODE(mode))
     except (FileNotFoundError, NotADirectoryError):
         return None
     if stat.S_ISLNK(mode):
@@ -69,9 +72,9 @@ class Files:
     def real(self, path: AnyPath) -> Path:
         return Path(self._real(str(path)))
 
-    def state(self, path: AnyPath, *, remember: bool = True) -> State:
+    def state(self, path: AnyPath, *, remember: bool = True, most_bytes: int = sys.maxsize) -> State:
         """What is at the path itself: a link is not followed. Pass remember=False to stream many files."""
-        return self._state_at(self._place(str(path)), remember)
+        return self._state_at(self._place(str(path)), remember, most_bytes)
 
     def read(self, path: AnyPath) -> bytes | None:
         state = self._state_at(self._real(str(path)))
@@ -115,6 +118,9 @@ class Files:
                 pass
         for name in self._planned_names.get(place, ()):
             found[name] = _KINDS.get(type(self._planned.get(os.path.join(place, name))))
+        for name, kind in found.items():
+            if kind == "folder":  # so no link, and nobody need ask again
+                self._real_paths[f"{place}/{name}"] = f"{place.rstrip('/')}/{name}"
         return {name: kind for name, kind in sorted(found.items()) if kind}
 
     def walk(
@@ -161,12 +167,12 @@ class Files:
                 removals.append(self.remove(folder))
         return removals
 
-    def _state_at(self, place: str, remember: bool = True) -> State:
+    def _state_at(self, place: str, remember: bool = True, most_bytes: int = sys.maxsize) -> State:
         if place in self._planned or place.startswith(self._unlinked):
             return self._planned.get(place)
         if place in self._seen:
             return self._seen[place]
-        state = state_on_disk(place)
+        state = state_on_disk(place, most_bytes)
         if remember:
             self._seen[place] = state
         return state
@@ -189,6 +195,17 @@ class Files:
                 place = self._real(os.path.join(os.path.dirname(place), state.target), depth + 1)
             self._real_paths[path] = place
         return self._real_paths[path]
+
+
+def _content(path: str, size: int) -> bytes:
+    """With half the system calls of `open`, which tells over thousands of small files."""
+    descriptor, chunks = os.open(path, os.O_RDONLY), []
+    try:
+        while chunk := os.read(descriptor, max(size, 4096)):
+            chunks.append(chunk)
+    finally:
+        os.close(descriptor)
+    return b"".join(chunks)
 
 
 def _kind_of(entry: os.DirEntry[str]) -> Kind:

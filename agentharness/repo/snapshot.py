@@ -2,6 +2,7 @@
 
 from collections.abc import Container, Iterator
 from contextlib import suppress
+from errno import EFBIG
 from typing import NamedTuple
 
 from agentharness.allowlist import (
@@ -13,6 +14,7 @@ from agentharness.allowlist import (
     home_paths,
     is_within,
     why_denied,
+    why_folder_denied,
 )
 from agentharness.changes.files import Files, Kind
 from agentharness.changes.plan import File
@@ -80,9 +82,7 @@ def take_snapshot(repo: Repo, files: Files, scope: Scope, known: Tree, pin: Cont
     dispatchers = scope.dispatchers(repo.home, files)
     for path, location in _find(repo.home, files, scope, left_out).items():
         try:
-            if files.size(location) > MOST_BYTES:
-                left_out[path] = TOO_LARGE
-            elif path in dispatchers:
+            if path in dispatchers:
                 tree[path] = _read_dispatcher(repo, files, location)
             elif entry := _read(repo, files, location, known.get(path), path in pin):
                 tree[path] = entry
@@ -91,7 +91,7 @@ def take_snapshot(repo: Repo, files: Files, scope: Scope, known: Tree, pin: Cont
         except RefusedError:
             left_out[path] = "it is a tool's dispatcher, and its block was edited; see `agentharness render`"
         except OSError as error:
-            left_out[path] = f"it cannot be read: {error.strerror}"
+            left_out[path] = TOO_LARGE if error.errno == EFBIG else f"it cannot be read: {error.strerror}"
     if tree.keys() - known.keys():
         _leave_out_clashes(tree, known, left_out)
     return Snapshot(tree, left_out)
@@ -124,7 +124,7 @@ def _walk(
     kind = kind or files.kind(location)
     if not kind or (scope.left_alone and is_within(path, scope.left_alone)):
         return
-    if kind != "folder" or why_denied(path):
+    if kind != "folder" or why_folder_denied(path):
         yield path, location, kind
         return
     try:
@@ -141,10 +141,12 @@ def _walk(
 
 
 def _read(repo: Repo, files: Files, location: str, known: Entry | None, pinned: bool) -> Entry | None:
-    if known and not pinned:
-        state = files.state(location, remember=False)
-        if isinstance(state, File) and known == (_git_mode(state), blob_id(state.data)):
-            return known
+    state = files.state(location, remember=pinned or not known, most_bytes=MOST_BYTES)
+    # A file that was read earlier, or that a plan will write, has met no limit yet.
+    if isinstance(state, File) and len(state.data) > MOST_BYTES:
+        raise OSError(EFBIG, TOO_LARGE)
+    if known and not pinned and isinstance(state, File) and known == (_git_mode(state), blob_id(state.data)):
+        return known
     state = files.state(location)
     return repo.hold(state.data, executable=bool(state.mode & 0o100)) if isinstance(state, File) else None
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from contextlib import nullcontext, suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -22,14 +23,13 @@ def tool_names(home: Home, files: Files) -> list[str]:
 def load_tools(home: Home, files: Files, names: Iterable[str] | None = None) -> dict[str, Tool]:
     """Those named, or else all whose file is sound: tools/ may hold TOML that is no tool file."""
     known = _tool_files(home, files)
-    remembered = Table.load(home, files, home.local_config).table("folders")
+    Table.load(home, files, home.local_config).table("folders")  # its faults are no tool's own
     tools = {}
     for name in sorted(known) if names is None else names:
         if name not in known:
             raise unknown_tool(name, known)
         with suppress(HarnessError) if names is None else nullcontext():
-            table = _merged(home, files, known, name)
-            tools[name] = ToolReader(home, files, name, table, remembered.get(name, "")).read()
+            tools[name] = _read_tool(home, files, name)
     return tools
 
 
@@ -67,6 +67,15 @@ def unknown_tool(name: str, known: Iterable[str]) -> HarnessError:
     return HarnessError(f"unknown tool `{name}`{guess}", hint)
 
 
+# A view of the files never changes, and `status` asks it for the same tools several times.
+@lru_cache(maxsize=24)
+def _read_tool(home: Home, files: Files, name: str) -> Tool:
+    table = _merged(home, files, _tool_files(home, files), name)
+    remembered = Table.load(home, files, home.local_config).table("folders")
+    return ToolReader(home, files, name, table, remembered.get(name, "")).read()
+
+
+@lru_cache(maxsize=1)
 def _tool_files(home: Home, files: Files) -> dict[str, list[Path]]:
     known: dict[str, list[Path]] = {}
     for folder in (BUILTIN, home.harness / "tools", home.local / "tools"):

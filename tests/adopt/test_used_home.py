@@ -14,6 +14,7 @@ from tests.adopt.used_home import (
     skill,
     whole,
 )
+from tests.clients.recipes import awaiting
 from tests.clients.rig import STDIO_MCP, converse
 from tests.guard.examples import TOKEN
 from tests.keyring_rig import real_keyring
@@ -146,7 +147,7 @@ def test_afterwards_a_real_client_gets_each_text_once(machine, client):
     machine.run("bootstrap", "--yes", "--tool", f"claude,codex,{client}")
     machine.run("adopt", "--no-keyring")
 
-    sent = converse(machine, client).first
+    sent = converse(machine, client, args=awaiting(client, "github")).first
 
     markers = (*TEXT_MARKERS, "Ships it", "Sorts bugs", "SECOND-DEPLOY")
     assert {marker: sent.count(marker) for marker in markers} == dict.fromkeys(markers, 1)

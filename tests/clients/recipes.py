@@ -181,3 +181,9 @@ def read_call(client, path):
         "droid": ("Read", {"file_path": path}),
         "openclaw": ("read", {"path": path}),
     }[client]
+
+
+def awaiting(client, *servers):
+    """Arguments that keep a client from asking the model before these MCP servers have started."""
+    settings = [f"mcp_servers.{name}.required=true" for name in servers if client == "codex"]
+    return [word for setting in settings for word in ("-c", setting)]

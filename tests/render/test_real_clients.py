@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from tests.clients.recipes import RECIPES, read_call
+from tests.clients.recipes import RECIPES, awaiting, read_call
 from tests.clients.rig import CLIENTS, HTTP_MCP, STDIO_MCP, converse
 from tests.keyring_rig import real_keyring
 
@@ -17,7 +17,7 @@ PROMPTS = {"opencode": "monday"} | dict.fromkeys(("claude", "pi", "qwen"), "/shi
 _SELECT = "select:plain___plain_tool,keyed___keyed_tool,remote___remote_tool"
 # These keep MCP tools back until the model looks for them, and Droid connects in the background.
 SEARCHES = {
-    "droid": [("Execute", {"command": "sleep 2", "riskLevel": "low"}), ("ToolSearch", {"query": _SELECT})]
+    "droid": [("Execute", {"command": "sleep 5", "riskLevel": "low"}), ("ToolSearch", {"query": _SELECT})]
     * 2,
     "openclaw": [("tool_search", {"query": "echo plain_tool keyed_tool remote_tool"})],
 }
@@ -73,7 +73,7 @@ def test_the_whole_harness_reaches_the_model(laptop, client):
         prompt=PROMPTS.get(client, "hello there"),
         cwd=project,
         env={"SHELL_TOKEN": "from-shell", "DOCS_TOKEN": "for-http"},
-        args=options.get(client, []),
+        args=options.get(client, awaiting(client, "plain", "keyed", "remote")),
     )
 
     start, end = heard.first, heard.last
@@ -156,4 +156,6 @@ def test_a_secret_in_a_real_keyring_reaches_a_server_of_a_client_that_hides_its_
     with real_keyring(laptop):
         laptop.run("secret", "set", "API_TOKEN", stdin="from-keyring")
 
-        assert "keyed_tool echo=[from-keyring]" in converse(laptop, client).first
+        heard = converse(laptop, client, args=awaiting(client, "keyed"))
+
+    assert "keyed_tool echo=[from-keyring]" in heard.first
