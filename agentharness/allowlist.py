@@ -68,14 +68,8 @@ def why_denied(path: str) -> str | None:
 
 def why_unfit(path: str) -> str | None:
     """The reason if the name could not be written safely on every machine."""
-    if _UNFIT_CHARACTER.search(path):
-        return "its name has a control character, a backslash or bytes that are not UTF-8"
-    for part in path.split("/"):
-        if part in ("", ".", "..") or _is_git_folder(part):
-            return "its name leads out of its folder, or into git's"
-        if len(part) > 63 and len(part.encode()) > 255:
-            return "its name is over 255 bytes long"
-    return None
+    folder, slash, name = path.rpartition("/")
+    return _why_name_unfit(name) or (_why_folder_unfit(folder) if slash else None)
 
 
 def is_within(path: str, roots: Container[str]) -> bool:
@@ -118,9 +112,17 @@ class Allowlist(NamedTuple):
         return not self.why_not(path) or is_within(path, self.frozen)
 
 
+_why_folder_unfit = cache(why_unfit)
+
+
 @cache
-def _is_git_folder(name: str) -> bool:
-    return name.translate(_IGNORED_MARKS).lower().partition(":")[0].rstrip(". ") in (".git", "git~1")
+def _why_name_unfit(name: str) -> str | None:
+    if _UNFIT_CHARACTER.search(name):
+        return "its name has a control character, a backslash or bytes that are not UTF-8"
+    bare = name.translate(_IGNORED_MARKS).lower().partition(":")[0].rstrip(". ")
+    if name in ("", ".", "..") or bare in (".git", "git~1"):
+        return "its name leads out of its folder, or into git's"
+    return "its name is over 255 bytes long" if len(name.encode()) > 255 else None
 
 
 @cache

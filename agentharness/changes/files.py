@@ -201,8 +201,10 @@ def _content(path: str, size: int) -> bytes:
     """With half the system calls of `open`, which tells over thousands of small files."""
     descriptor, chunks = os.open(path, os.O_RDONLY), []
     try:
-        while chunk := os.read(descriptor, max(size, 4096)):
+        while chunk := os.read(descriptor, size + 1 if not chunks else 1 << 16):
             chunks.append(chunk)
+            if len(chunks[0]) == size:  # a byte more was asked for, so this was the end
+                break
     finally:
         os.close(descriptor)
     return b"".join(chunks)

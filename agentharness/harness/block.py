@@ -1,6 +1,7 @@
 """Our part of a dispatcher, between two marker comments."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from agentharness.errors import RefusedError
@@ -78,6 +79,7 @@ class Parts(NamedTuple):
         return mark + before + self._replace(before="", after="").around(text).encode() + after
 
 
+@lru_cache(maxsize=16)
 def seal_of(text: str) -> str:
     """Editors trim lines and formatters add blank ones: neither is an edit."""
     return digest("\n".join(filter(None, (line.rstrip() for line in text.split("\n")))))[:8]

@@ -35,7 +35,6 @@ class Status(NamedTuple):
 
 def read_status(home: Home, files: Files) -> Status:
     repo = Repo.open(home)
-    draft = draft_commit(repo, files, repo.head)
     standing, last = Standing.load(home, files), LastSync.load(home, files)
     unpushed = unpushed_times(home) if repo.has_remote else []
     try:
@@ -44,6 +43,8 @@ def read_status(home: Home, files: Files) -> Status:
         unsynced = adoptable(home, files)
     except HarnessError as error:
         stale, problems, unsynced = [], [error], []
+    # After render, whose reads it can then reuse.
+    draft = draft_commit(repo, files, repo.head)
     warnings = [f"{problem.message}: {problem.hint}" for problem in problems]
     if unsynced:
         warnings.append(

@@ -119,25 +119,26 @@ def _find(home: Home, files: Files, scope: Scope, left_out: dict[str, str]) -> d
 
 
 def _walk(
-    files: Files, scope: Scope, path: str, location: str, left_out: dict[str, str], kind: Kind | None = None
+    files: Files, scope: Scope, root: str, place: str, left_out: dict[str, str]
 ) -> Iterator[tuple[str, str, Kind]]:
-    kind = kind or files.kind(location)
-    if not kind or (scope.left_alone and is_within(path, scope.left_alone)):
-        return
-    if kind != "folder" or why_folder_denied(path):
-        yield path, location, kind
-        return
-    try:
-        entries = files.entries(location)
-    except OSError as error:
-        left_out[path] = f"it cannot be read: {error.strerror}"
-        return
-    # A cloned skill syncs as its files, but a project's or a team's repo is not ours to copy.
-    if ".git" in entries and not is_within(path, [HARNESS]):
-        left_out[path] = OWN_REPO
-        return
-    for name, inner in entries.items():
-        yield from _walk(files, scope, f"{path}/{name}", f"{location}/{name}", left_out, inner)
+    pending, left_alone = [(root, place, files.kind(place))], scope.left_alone
+    while pending:
+        path, location, kind = pending.pop()
+        if not kind or (left_alone and is_within(path, left_alone)):
+            continue
+        if kind != "folder" or why_folder_denied(path):
+            yield path, location, kind
+            continue
+        try:
+            entries = files.entries(location)
+        except OSError as error:
+            left_out[path] = f"it cannot be read: {error.strerror}"
+            continue
+        # A cloned skill syncs as its files, but a project's or a team's repo is not ours to copy.
+        if ".git" in entries and not is_within(path, [HARNESS]):
+            left_out[path] = OWN_REPO
+        else:
+            pending += [(f"{path}/{name}", f"{location}/{name}", entries[name]) for name in reversed(entries)]
 
 
 def _read(repo: Repo, files: Files, location: str, known: Entry | None, pinned: bool) -> Entry | None:
