@@ -139,7 +139,7 @@ def measure(columns, runs):
     for round_number in range(runs + 1):
         for column, jobs in columns.items():
             for name, job in jobs.items():
-                if round_number <= 3 or not name.startswith("rulesync"):
+                if round_number <= 2 or not name.startswith("rulesync"):
                     samples.setdefault((name, column), []).append(job())
     return {
         key: (statistics.median(ms for ms, _ in found[1:]), max(mb for _, mb in found[1:]))

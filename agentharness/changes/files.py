@@ -199,7 +199,8 @@ class Files:
 
 def _content(path: str, size: int) -> bytes:
     """With half the system calls of `open`, which tells over thousands of small files."""
-    descriptor, chunks = os.open(path, os.O_RDONLY), []
+    chunks: list[bytes] = []
+    descriptor = os.open(path, os.O_RDONLY)
     try:
         while chunk := os.read(descriptor, size + 1 if not chunks else 1 << 16):
             chunks.append(chunk)

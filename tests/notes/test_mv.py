@@ -249,7 +249,7 @@ def test_a_slash_after_a_new_folder_name_renames_and_an_empty_name_is_refused(va
 def test_an_unreadable_note_is_named_and_stops_neither_check_nor_mv(vault, monkeypatch):
     vault.write({"a.md": "", "b.md": "[[a]] [[shut#Part]]\n[[gone]]", "shut.md": "[[a]]"})
 
-    def refusing(path):  # file modes mean nothing to root
+    def refusing(path, *_):  # file modes mean nothing to root
         if path.endswith("/shut.md"):
             raise PermissionError(13, "Permission denied", path)
         return state_on_disk(path)
