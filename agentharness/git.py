@@ -2,8 +2,6 @@
 
 import os
 import re
-import signal
-import subprocess
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -89,6 +87,8 @@ class Git:
     def network(self, *args: str) -> Result:
         """Talk to a remote, and give up once it falls silent. --progress keeps a long transfer alive."""
         import selectors
+        import signal
+        import subprocess
 
         alone = not self.home.interactive
         patience = self.home.patience(_SILENCE_SECONDS if alone else _TYPING_SECONDS)
@@ -128,15 +128,15 @@ class Git:
         # GitPython adds to this process's environment and cannot take from it.
         if unwanted := os.environ.keys() - env.keys():
             command = ["env", *(word for name in unwanted for word in ("-u", name)), *command]
+        from subprocess import PIPE
+
         try:
             import git
         except ImportError:
             raise _no_git() from None
         try:
             runner: Any = git.Git(self.cwd)
-            return runner.execute(
-                [*command, *args], as_process=True, istream=subprocess.PIPE, env=env, **options
-            )
+            return runner.execute([*command, *args], as_process=True, istream=PIPE, env=env, **options)
         except git.GitCommandNotFound:
             raise _no_git() from None
 

@@ -77,7 +77,9 @@ class Files:
         return self._state_at(self._place(str(path)), remember, most_bytes)
 
     def read(self, path: AnyPath) -> bytes | None:
-        state = self._state_at(self._real(str(path)))
+        state = self.state(path)
+        if isinstance(state, Link):
+            state = self._state_at(self._real(str(path)))
         return state.data if isinstance(state, File) else None
 
     def text(self, path: AnyPath) -> str | None:
@@ -109,19 +111,26 @@ class Files:
     def entries(self, folder: AnyPath) -> dict[str, Kind]:
         """The names in a folder, sorted. Empty if there is no such folder."""
         place = self._real(str(folder))
-        found: dict[str, Kind | None] = {}
+        found: dict[str, Kind] = {}
         if not f"{place}/".startswith(self._unlinked):
             try:
                 with os.scandir(place) as listing:
-                    found = {entry.name: _kind_of(entry) for entry in listing}
+                    for entry in listing:
+                        if entry.is_file(follow_symlinks=False):
+                            found[entry.name] = "file"
+                        elif entry.is_dir(follow_symlinks=False):
+                            found[entry.name] = "folder"
+                            if not self._planned:  # it is no link, and nobody need ask again
+                                self._real_paths[entry.path] = entry.path
+                        else:
+                            found[entry.name] = "link" if entry.is_symlink() else "other"
             except (FileNotFoundError, NotADirectoryError):
                 pass
         for name in self._planned_names.get(place, ()):
-            found[name] = _KINDS.get(type(self._planned.get(os.path.join(place, name))))
-        for name, kind in found.items():
-            if kind == "folder":  # so no link, and nobody need ask again
-                self._real_paths[f"{place}/{name}"] = f"{place.rstrip('/')}/{name}"
-        return {name: kind for name, kind in sorted(found.items()) if kind}
+            found.pop(name, None)
+            if planned := self._planned.get(os.path.join(place, name)):
+                found[name] = _KINDS[type(planned)]
+        return dict(sorted(found.items())) if len(found) > 1 else found
 
     def walk(
         self, folder: AnyPath, enter: Callable[[str], bool] = lambda _: True, _prefix: str = ""
@@ -180,7 +189,7 @@ class Files:
     def _place(self, path: str, depth: int = 0) -> str:
         """The path with every link resolved but the last."""
         parent, _, name = path.rpartition("/")
-        parent = self._real(parent or "/", depth)
+        parent = self._real_paths.get(parent) or self._real(parent or "/", depth)
         if name in ("", ".", ".."):
             return os.path.dirname(parent) if name == ".." else parent
         return f"{parent.rstrip('/')}/{name}"
@@ -209,9 +218,3 @@ def _content(path: str, size: int) -> bytes:
     finally:
         os.close(descriptor)
     return b"".join(chunks)
-
-
-def _kind_of(entry: os.DirEntry[str]) -> Kind:
-    if entry.is_symlink():
-        return "link"
-    return "file" if entry.is_file() else "folder" if entry.is_dir() else "other"

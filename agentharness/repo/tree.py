@@ -47,7 +47,7 @@ def parse_listing(listing: bytes, blob_field: int = 2) -> Tree:
 
 def differences(old: Tree, new: Tree) -> dict[str, str]:
     """Each path that differs: added, changed or deleted."""
-    paths = sorted({path for path, _ in old.items() ^ new.items()})
+    paths = sorted([*(p for p, entry in new.items() if old.get(p) != entry), *old.keys() - new.keys()])
     return {path: "deleted" if path not in new else "changed" if path in old else "added" for path in paths}
 
 
