@@ -25,7 +25,9 @@ class Parts(NamedTuple):
     # The bytes of the user's text, which show its encoding.
     sample: bytes
 
+    # `status` looks at each dispatcher twice.
     @classmethod
+    @lru_cache(maxsize=24)
     def of(cls, data: bytes | None, source: str) -> "Parts":
         data = data or b""
         mark = encoding_of(data)[0]

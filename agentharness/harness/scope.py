@@ -41,6 +41,9 @@ class Scope(NamedTuple):
         return not self.tools or name in self.tools
 
 
+EVERYWHERE = Scope()
+
+
 def this_system() -> set[str]:
     return {_SYSTEMS.get(sys.platform, sys.platform)} | (
         {"wsl"} if "microsoft" in os.uname().release.lower() else set()

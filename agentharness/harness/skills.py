@@ -8,11 +8,12 @@ from typing import NamedTuple
 
 from agentharness.changes.files import Files
 from agentharness.harness.inline import conflict_line
-from agentharness.harness.scope import Scope
+from agentharness.harness.scope import EVERYWHERE, Scope
 from agentharness.home import Home
 from agentharness.notes.frontmatter import parse_note
 from agentharness.text import is_wide, plain
 
+_SCOPE_LINE = re.compile(rb"(?i)\n(?:tools|os|profiles) *:")
 _MOST_DEPTH = 4
 _MOST_DESCRIPTION = 1024
 # Fault: (what is wrong, the fix). A tool file lists those for which its tool drops a skill.
@@ -44,15 +45,21 @@ def load_skills(home: Home, files: Files) -> dict[str, Skill]:
     skills: dict[str, Skill] = {}
     for layer in (home.harness, home.local):
         found: dict[str, Skill] = {}
-        in_layer = sorted(skills_under(files, f"{layer}/skills"), key=lambda pair: "/" in pair[0])
-        for place, data in in_layer:
+        top = f"{layer}/skills"
+        for place, data in sorted(skills_under(files, top), key=lambda pair: "/" in pair[0]):
             name = place.rpartition("/")[2]
             name = place.replace("/", "-") if name in found else name
-            scoped = re.search(rb"(?i)\n(?:tools|os|profiles) *:", data)
-            scope = Scope.of(parse_note(plain(data)).strings) if scoped else Scope()
-            found[name] = Skill(name, f"{layer}/skills/{place}", layer is home.harness, "/" in place, scope)
+            found[name] = Skill(name, f"{top}/{place}", layer is home.harness, "/" in place, _scope(data))
         skills |= found
     return skills
+
+
+def _scope(data: bytes) -> Scope:
+    """Few skills have one, and parsing them all would double the cost of `render`."""
+    end = data.find(b"\n---\n", data.find(b"---"))
+    if not _SCOPE_LINE.search(data, 0, end if end > 0 else len(data)):
+        return EVERYWHERE
+    return Scope.of(parse_note(plain(data)).strings)
 
 
 def skills_under(files: Files, folder: str, prefix: str = "") -> Iterator[tuple[str, bytes]]:

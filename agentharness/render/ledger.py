@@ -1,6 +1,7 @@
 """This machine's record of what render last wrote."""
 
 import json
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,14 +22,19 @@ class Ledger(NamedTuple):
     # Digests of the remarks that the user has been shown.
     said: set[str]
 
+    # A view of the files never changes, and `status` asks it for the ledger twice.
     @classmethod
+    @lru_cache(maxsize=1)
     def load(cls, home: Home, files: Files) -> "Ledger":
         """A lost or damaged ledger counts as empty: we then own only what we can recognise."""
         try:
             stored = json.loads(files.read(ledger_path(home)) or b"")
             if stored["format"] > FORMAT:
                 raise HarnessError("a newer agentharness wrote this machine's ledger", "upgrade agentharness")
-            outputs = [Output(*row[:4], tuple(row[4]), row[5]) for row in stored["outputs"]]  # type: ignore[call-arg]
+            outputs = [
+                Output(tool, purpose, form, path, tuple(key), value)
+                for tool, purpose, form, path, key, value, *_ in stored["outputs"]
+            ]
             return cls(outputs, set(map(tuple, stored["made"])), set(stored["said"]))
         except (ValueError, LookupError, TypeError):
             return cls([], set(), set())

@@ -65,9 +65,9 @@ def _write(work: Reconciler, drafter: Drafter, tools: list[Tool], last: Draft | 
     draft = drafter.draft(tools, parts.outside, last)
     # By this the block is found once a link that led to it is gone.
     key = (work.home.show(work.files.real(form.path)),)
+    stored = draft._asdict() | {"remarks": [list(remark) for remark in draft.remarks]}
     outputs = [
-        Output(name, "dispatcher", "block", work.home.show(forms[name].path), key, draft._asdict())
-        for name in forms
+        Output(name, "dispatcher", "block", work.home.show(forms[name].path), key, stored) for name in forms
     ]
     if not parts.holds(draft.text):
         if parts.block and parts.edited and seal_of(parts.block) != seal_of(draft.text):

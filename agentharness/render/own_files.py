@@ -11,22 +11,23 @@ from agentharness.text import digest, plain
 def own_files(work: Reconciler, wanted: list[Output], earlier: list[Output]) -> None:
     real_folder = cache(lambda shown: f"{work.files.real(work.absolute(shown))}/")
 
-    def place(output: Output) -> str:
+    def by_place(outputs: list[Output]) -> dict[str, Output]:
         """Two tools may share a folder through a link."""
-        folder, _, name = output.path.rpartition("/")
-        return real_folder(folder) + name
+        parts = ((output.path.rpartition("/"), output) for output in outputs)
+        return {real_folder(folder) + name: output for (folder, _, name), output in parts}
 
-    recorded = {place(output): output for output in earlier}
-    places = {place(output) for output in wanted}
+    recorded, places, files = by_place(earlier), by_place(wanted), work.files
     for path, output in recorded.items():
         if path not in places:
             with work.attempt([output]):
                 _remove(work, output, path)
     # Before the writes, as a link may give way to a folder of the same name, or a folder to a link.
     work.remove_empty_folders()
-    real_folder.cache_clear()
+    if work.files is not files:
+        real_folder.cache_clear()
+        places = by_place(wanted)
     harness = f"{work.files.real(work.home.harness)}/"
-    for path, output in {place(output): output for output in wanted}.items():
+    for path, output in places.items():
         last = recorded.get(path)
         if path.startswith(harness):
             text = f"its {output.purpose} are not all there, as their folder is a link into the harness"
@@ -41,7 +42,7 @@ def own_files(work: Reconciler, wanted: list[Output], earlier: list[Output]) -> 
 def _link(work: Reconciler, output: Output, path: str, last: Output | None) -> None:
     state = work.files.state(path)
     if state is None or (last and _is_unchanged(last, state)):
-        if state != Link(output.value):
+        if not _is_unchanged(output, state):
             work.change(output, work.files.link(path, output.value))
         work.owned.append(output)
     # A link that the user or `npx skills` made does the job, and stays theirs.

@@ -1,8 +1,7 @@
 """What the owners of blocks, files and keys share while they bring the disk in line with the harness."""
 
 import os
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from pathlib import Path
 
 from agentharness.changes.files import Files
@@ -62,18 +61,9 @@ class Reconciler:
         text = f"{what} is its own and differs from the harness, so it is left as it is"
         self.remarks.append(Remark(output.tool, text, "run `agentharness adopt`, or remove it"))
 
-    @contextmanager
-    def attempt(self, earlier: Iterable[Output]) -> Iterator[None]:
+    def attempt(self, earlier: Iterable[Output]) -> "_Attempt":
         """If the step fails, the failure is one problem of the plan, and the ledger keeps what it said."""
-        owned = len(self.owned)
-        try:
-            yield
-        except (HarnessError, OSError) as error:
-            if isinstance(error, OSError):
-                message = f"{self.home.show(error.filename or '')}: {error.strerror}"
-                error = HarnessError(message, "check that path, then run `agentharness render`")
-            self.plan.problems.append(error)
-            self.owned[owned:] = earlier
+        return _Attempt(self, earlier)
 
     def remove_empty_folders(self) -> None:
         """Only those that we made. From here on `files` shows what has been removed."""
@@ -90,6 +80,26 @@ class Reconciler:
             if not kind or folder in gone:
                 self.made -= {entry for entry in self.made if entry[0] == shown}
         self.files = self.files.after(self.plan.changes)
+
+
+class _Attempt:
+    """A class, as there is one for each link and `contextmanager` costs three times as much."""
+
+    def __init__(self, work: Reconciler, earlier: Iterable[Output]) -> None:
+        self.work, self.earlier = work, earlier
+
+    def __enter__(self) -> None:
+        self.owned = len(self.work.owned)
+
+    def __exit__(self, _kind: object, error: BaseException | None, _trace: object) -> bool:
+        if isinstance(error, OSError):
+            message = f"{self.work.home.show(error.filename or '')}: {error.strerror}"
+            error = HarnessError(message, "check that path, then run `agentharness render`")
+        if not isinstance(error, HarnessError):
+            return False
+        self.work.plan.problems.append(error)
+        self.work.owned[self.owned :] = self.earlier
+        return True
 
 
 def plan_copy(home: Home, files: Files, path: Path, reason: str) -> Plan:

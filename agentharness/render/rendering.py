@@ -43,9 +43,8 @@ def reconcile(home: Home, files: Files, config: Config | None, *, force: bool = 
     remarks = {digest(str(remark)): str(remark) for remark in work.remarks}
     work.plan.notes += [text for mark, text in remarks.items() if mark not in ledger.said]
     work.plan.problems = list({str(problem): problem for problem in work.plan.problems}.values())
-    work.plan += Plan(
-        [Ledger(work.owned, work.made if work.owned else set(), set(remarks)).save(home, files)]
-    )
+    if (updated := Ledger(work.owned, work.made if work.owned else set(), set(remarks))) != ledger:
+        work.plan += Plan([updated.save(home, files)])
     in_use = work.changed_tools.intersection(config.tools if config else ())
     for verb, names in (("Rendered", in_use), ("Removed what was rendered", work.changed_tools - in_use)):
         work.plan.done += [f"{verb} for {', '.join(sorted(names))}."] if names else []

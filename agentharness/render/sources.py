@@ -63,7 +63,8 @@ class Sources:
             f"{self.home.harness}/{n}" for n in self.files.entries(self.home.harness) if n.endswith(".toml")
         ]
         paths = [*self._rules, *self._workflows, *self._projects, *templates, *tables]
-        contents = [(path.removeprefix(str(self.home.path)), self.files.read(path)) for path in paths]
+        home = str(self.home.path)
+        contents = [(path.removeprefix(home), self.files.read(path)) for path in paths]
         settings = [
             self.config.profiles,
             Switches.of(self.config),
@@ -71,7 +72,9 @@ class Sources:
             self._present,
             sorted(this_system()),
         ]
-        return digest(repr([contents, settings, [self.files.read(path) for path in program]]))
+        contents += [("", self.files.read(path)) for path in program]
+        sizes = [(path, data and len(data)) for path, data in contents]
+        return digest(b"".join([ascii([sizes, settings]).encode(), *(data or b"" for _, data in contents)]))
 
     def _read(self, paths: list[str]) -> list[Rule]:
         read = [read_rule(self.home.show(path), without_block(self.files.text(path) or "")) for path in paths]

@@ -7,7 +7,7 @@ from functools import cache, cached_property
 from agentharness.changes.files import Files
 from agentharness.config import Config
 from agentharness.harness.commands import Command, load_commands
-from agentharness.harness.scope import Scope
+from agentharness.harness.scope import EVERYWHERE, Scope
 from agentharness.harness.servers import Server, load_servers
 from agentharness.harness.skills import Skill, load_skills
 from agentharness.home import Home
@@ -48,9 +48,7 @@ class Wanted:
         return load_servers(self.home, self.files)
 
     def is_for(self, scope: Scope, tool: Tool) -> bool:
-        return not any(scope) or (
-            scope.among(self.known).has_tool(tool.name) and scope.has_machine(self.profiles)
-        )
+        return scope.among(self.known).has_tool(tool.name) and scope.has_machine(self.profiles)
 
     def _skill_links(self, tool: Tool) -> Wishes:
         way, unreached, unwanted = tool.skills, [], []
@@ -61,16 +59,17 @@ class Wanted:
         up = os.path.relpath(real_home, real_folder or real_home)
         in_place = way.reads_shared or real_folder == str(self.files.real(self.home.harness / "skills"))
         neighbours = [other for other in self.tools if other.skills.path in way.also_reads]
-        for skill in self.skills.values():
-            seen = skill.shared and in_place and (way.reads_nested or not skill.nested)
-            if not self.is_for(skill.scope, tool):
-                if seen or any(self.is_for(skill.scope, other) for other in neighbours):
-                    unwanted.append(skill.name)
+        home = str(self.home.path)
+        for name, place, shared, nested, scope in self.skills.values():
+            seen = shared and in_place and (way.reads_nested or not nested)
+            if scope is not EVERYWHERE and not self.is_for(scope, tool):
+                if seen or any(self.is_for(scope, other) for other in neighbours):
+                    unwanted.append(name)
             elif not seen and way.path:
-                target = up + skill.folder.removeprefix(str(self.home.path))
-                yield Output(tool.name, "skills", "link", f"{folder}/{skill.name}", (), target)
+                target = up + place.removeprefix(home)
+                yield Output(tool.name, "skills", "link", f"{folder}/{name}", (), target)
             elif not seen:
-                unreached.append(skill.name)
+                unreached.append(name)
         if unwanted:
             text = f"it also sees {some(unwanted)}, meant for others, in folders that it reads by itself"
             yield Remark(tool.name, text, "most tools do not read ~/.agents/local/skills", False)

@@ -23,13 +23,14 @@ def tool_names(home: Home, files: Files) -> list[str]:
 def load_tools(home: Home, files: Files, names: Iterable[str] | None = None) -> dict[str, Tool]:
     """Those named, or else all whose file is sound: tools/ may hold TOML that is no tool file."""
     known = _tool_files(home, files)
-    Table.load(home, files, home.local_config).table("folders")  # its faults are no tool's own
+    # Read out here, as its faults are no tool's own.
+    folders = Table.load(home, files, home.local_config).table("folders")
     tools = {}
     for name in sorted(known) if names is None else names:
         if name not in known:
             raise unknown_tool(name, known)
         with suppress(HarnessError) if names is None else nullcontext():
-            tools[name] = _read_tool(home, files, name)
+            tools[name] = _read_tool(home, files, name, folders.get(name, ""))
     return tools
 
 
@@ -69,10 +70,8 @@ def unknown_tool(name: str, known: Iterable[str]) -> HarnessError:
 
 # A view of the files never changes, and `status` asks it for the same tools several times.
 @lru_cache(maxsize=24)
-def _read_tool(home: Home, files: Files, name: str) -> Tool:
-    table = _merged(home, files, _tool_files(home, files), name)
-    remembered = Table.load(home, files, home.local_config).table("folders")
-    return ToolReader(home, files, name, table, remembered.get(name, "")).read()
+def _read_tool(home: Home, files: Files, name: str, remembered: str) -> Tool:
+    return ToolReader(home, files, name, _merged(home, files, name), remembered).read()
 
 
 @lru_cache(maxsize=1)
@@ -86,10 +85,10 @@ def _tool_files(home: Home, files: Files) -> dict[str, list[Path]]:
     return known
 
 
-def _merged(home: Home, files: Files, known: dict[str, list[Path]], name: str) -> Table:
+def _merged(home: Home, files: Files, name: str) -> Table:
     """A later file changes only the keys that it names. `like` starts from one of ours."""
     values: dict[str, Any] = {}
-    for path in known[name]:
+    for path in _tool_files(home, files)[name]:
         table = Table.load(home, files, path)
         if path.parent != BUILTIN:
             check_users_file(table)

@@ -122,6 +122,10 @@ class Survey:
     def _rendered(self) -> dict[tuple[str, ...], Output]:
         return {(output.path, *output.key): output for output in Ledger.load(self.home, self.files).outputs}
 
+    @cached_property
+    def _rendered_files(self) -> list[Output]:
+        return [output for output in self._rendered.values() if output.form == "file"]
+
     def _is_new(self, path: Path, *key: str) -> bool:
         """Two tools may share a file or a folder through a link."""
         place = self.files.real(path), key
@@ -201,8 +205,8 @@ class Survey:
                     found = self._notes(kind, tool, top, (f".agent{ending}", ending))
                     yield from (held for held in found if (self.home.show(held.path),) not in self._rendered)
             before, _, after = self.home.show(layout.path).partition("{name}")
-            for output in self._rendered.values():
-                if output[:3] == (tool.name, f"{kind}s", "file"):
+            for output in self._rendered_files:
+                if output[:2] == (tool.name, f"{kind}s"):
                     path, name = self.home.expand(output.path), output.path[len(before) :].removesuffix(after)
                     if (data := self.files.read(path)) and (mark := digest(plain(data))) != output.value:
                         yield Holding(kind, tool, path, name, mark, rendered=output)

@@ -44,11 +44,11 @@ class ConfigFile:
 
     def put(self, key: Key, value: Any) -> None:
         """Tables on the way are made as needed. An index just past an array's end appends."""
-        from copy import deepcopy
-
         while not isinstance(parent := self.get(key[:-1]), dict | list):
             key, value = key[:-1], [value] if isinstance(key[-1], int) else {key[-1]: value}
         if self.get(key) != value:
+            from copy import deepcopy
+
             if isinstance(parent, list) and key[-1] == len(parent):
                 parent.append(None)
             parent[key[-1]] = deepcopy(value)
