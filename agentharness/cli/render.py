@@ -34,7 +34,7 @@ def render(app: App, check: bool, root: str | None, force: bool) -> None:
 
             plan = plan_team_render(app.home, files, team, force=force)
         if not team or (not root and files.kind(app.home.harness)):
-            plan += plan_render(app.home, files, force=force)
+            plan += plan_render(app.home, files, force=force, resume=True)
         return plan if plan.done or plan.problems else plan + Plan(done=["Every tool is up to date."])
 
     if check:
@@ -55,14 +55,14 @@ def eject(app: App, force: bool) -> None:
 
     def planner(files: Files) -> Plan:
         plan = plan_unrender(app.home, files, force=force)
-        # The timer would render it all again.
+        # Uninstalling comes next, and the timer would go on starting a program that is gone.
         if (timer := plan_timer(app.home, files, "off")).changes:
             plan += timer
         if not plan.done:
             return plan + Plan(done=["Nothing rendered is on record."] * (not plan.problems))
         farewell = [
             "Your tools no longer get anything from ~/.agents, not even what `adopt` moved there.",
-            "The harness stays, and the next `render`, `commit`, `pull` or `sync` brings it all back.",
+            "The harness stays, and still syncs. `agentharness render` brings it all back.",
         ]
         return plan + Plan(done=farewell)
 

@@ -226,7 +226,7 @@ def _missing_from(repo: Repo, files: Files, committed: Tree) -> list[Change]:
 def _with_render(repo: Repo, files: Files, plan: Plan) -> Plan:
     view = files.after(plan.changes)
     allowlist = Allowlist.of(Config.load(repo.home, view).shared)
-    rendered = plan_render(repo.home, view)
+    rendered = plan_render(repo.home, view, resume=True)
     rendered.done.clear()
     return plan + Plan(plan_upkeep(repo.home, view, allowlist)) + rendered
 

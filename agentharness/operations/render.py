@@ -23,25 +23,41 @@ class DispatcherText(NamedTuple):
     parts: Parts
 
 
-def plan_render(home: Home, files: Files, *, force: bool = False) -> Plan:
-    """The plan may change only the ledger: `applier.describe` tells whether a tool is out of step."""
+def plan_render(home: Home, files: Files, *, force: bool = False, resume: bool = False) -> Plan:
+    """The plan may change only the ledger: `applier.describe` tells whether a tool is out of step.
+
+    After `eject` it is empty, unless `resume` says that the user asked for a render.
+    """
     from agentharness.render.rendering import reconcile
 
     if files.kind(home.harness) != "folder":
         home.require_harness()
-    return reconcile(home, files, Config.load(home, files), force=force).plan
+    if is_ejected(home, files) and not resume:
+        return Plan()
+    plan = reconcile(home, files, Config.load(home, files), force=force).plan
+    return plan + Plan([files.remove(_eject_mark(home))])
 
 
 def and_render(home: Home, files: Files, plan: Plan) -> Plan:
     """A change to the harness, and the render that follows from it, as one plan."""
-    return plan + plan_render(home, files.after(plan.changes))
+    note = "The tools get nothing of it until `agentharness render`, as you ran `eject`."
+    return plan + plan_render(home, files.after(plan.changes)) + Plan(notes=[note] * is_ejected(home, files))
 
 
 def plan_unrender(home: Home, files: Files, *, force: bool = False) -> Plan:
     """Works from the ledger alone, so also with a broken or missing harness."""
     from agentharness.render.rendering import reconcile
 
-    return reconcile(home, files, None, force=force).plan
+    plan = reconcile(home, files, None, force=force).plan
+    return plan + Plan([files.write(_eject_mark(home), "")]) if plan.changes or plan.problems else plan
+
+
+def is_ejected(home: Home, files: Files) -> bool:
+    return bool(files.kind(_eject_mark(home)))
+
+
+def _eject_mark(home: Home) -> Path:
+    return home.state / "ejected"
 
 
 def dispatcher_texts(home: Home, files: Files) -> list[DispatcherText]:

@@ -310,3 +310,13 @@ def test_cursor_rules_keep_their_conditions(laptop):
     assert laptop.exists(".cursor/rules/always.mdc")
     (laptop.home / ".agents/rules/always.md").unlink()
     assert "Nothing to adopt" in laptop.run("adopt").stdout
+
+
+def test_copilots_rules_move_and_so_are_not_loaded_twice(laptop):
+    laptop.run("tool", "add", "copilot")
+    laptop.write(".copilot/instructions/make.instructions.md", "Use tabs in a Makefile.\n")
+
+    adopt_and_check(laptop)
+
+    assert not laptop.exists(".copilot/instructions/make.instructions.md")
+    assert "Use tabs in a Makefile." in laptop.read(".copilot/copilot-instructions.md")

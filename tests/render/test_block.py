@@ -272,7 +272,7 @@ def test_a_home_that_moved_is_still_in_step(home, tmp_path):
     assert moved.exists(".claude/skills/a/SKILL.md")
 
 
-def test_eject_stops_the_timer_that_would_render_again(laptop):
+def test_eject_stops_the_timer(laptop):
     before = laptop.snapshot()
     laptop.run("sync", "--every", "15m")
     timer = laptop.snapshot().keys() - before.keys()
@@ -281,3 +281,30 @@ def test_eject_stops_the_timer_that_would_render_again(laptop):
 
     assert timer and not timer & laptop.snapshot().keys()
     assert not laptop.exists(CLAUDE) and laptop.exists(".agents/AI_CONTEXT.md")
+
+
+def test_an_ejected_machine_syncs_and_stays_ejected_until_it_is_asked_to_render(laptop, desktop):
+    laptop.run("eject")
+    desktop.write(".agents/rules/theirs.md", "THEIRS")
+    desktop.run("sync")
+    laptop.write(".agents/rules/mine.md", "MINE")
+
+    laptop.run("sync")
+    added = laptop.run("mcp", "add", "docs", "--", "docs-server")
+
+    assert not laptop.exists(CLAUDE) and not laptop.exists(".claude.json")
+    assert "`agentharness render`" in added.stderr
+    assert laptop.run("status", "--json").json["stale"] == []
+    laptop.run("render")
+    laptop.write(".agents/rules/later.md", "LATER")
+    laptop.run("commit")
+    assert all(text in laptop.read(CLAUDE) for text in ("THEIRS", "MINE", "LATER"))
+
+
+def test_after_eject_adopt_gives_back_what_it_takes(laptop):
+    laptop.run("eject")
+    laptop.write(CLAUDE, "Answer in French.\n")
+
+    laptop.run("adopt")
+
+    assert laptop.exists(".agents/rules/from-claude.md") and "Answer in French." in laptop.read(CLAUDE)

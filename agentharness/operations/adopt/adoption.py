@@ -11,7 +11,7 @@ from agentharness.changes.plan import File, Plan
 from agentharness.errors import HarnessError, RefusedError
 from agentharness.home import Home
 from agentharness.operations.adopt.commands import Commands
-from agentharness.operations.adopt.holdings import KINDS, Holding, Memory, Survey
+from agentharness.operations.adopt.holdings import KINDS, Holding, Memory, Survey, adopt_table
 from agentharness.operations.adopt.instructions import take_instructions
 from agentharness.operations.adopt.move import Move, StaysError, Taken
 from agentharness.operations.adopt.rules import Rules
@@ -68,7 +68,7 @@ def plan_adopt(home: Home, files: Files, keyring: Keyring, kinds: tuple[str, ...
     plan.problems += survey.problems
     if not move.taken:
         return Adoption(plan, [])
-    rendered = plan_render(home, files.after(plan.changes))
+    rendered = plan_render(home, files.after(plan.changes), resume=True)
     rendered.notes = first_few(rendered.notes)
     plan += rendered
     if rendered.problems:
@@ -78,7 +78,7 @@ def plan_adopt(home: Home, files: Files, keyring: Keyring, kinds: tuple[str, ...
 
 def _must_keep(held: Holding) -> bool:
     """The tool might not get it back: Cursor loads no dispatcher until the user tells it to."""
-    return held.kind == "rule" and (not held.tool.dispatcher or "caveat" in held.tool.values)
+    return held.kind == "rule" and adopt_table(held.tool).get("keeps_rules", not held.tool.dispatcher)
 
 
 def _attempt(move: Move, held: Holding, take: Callable[[Holding], str]) -> str:
