@@ -34,6 +34,10 @@ def load_commands(home: Home, files: Files, feature: str) -> list[Command]:
             note = parse_note(text)
             if body := without_placeholders(note.body):
                 description = note.string("description") or body.lstrip("#-* ").partition("\n")[0][:200]
-                slug = re.sub(r"[^\w-]+", "-", name.lower()).strip("-") or "unnamed"
-                commands.append(Command(slug, shown, description, body, note.fields, Scope.of(note.strings)))
+                scope = Scope.of(note.strings)
+                commands.append(Command(command_name(name), shown, description, body, note.fields, scope))
     return commands
+
+
+def command_name(text: str) -> str:
+    return re.sub(r"[^\w-]+", "-", text.lower()).strip("-") or "unnamed"

@@ -1,6 +1,7 @@
 """The harness and local/ over it, read as one."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 
 from agentharness.changes.files import Files
 from agentharness.home import Home
@@ -13,6 +14,19 @@ def markdown_files(home: Home, files: Files, kind: str) -> dict[str, str]:
     found: dict[str, str] = {}
     for layer in (home.harness, home.local):
         found |= dict(_notes_under(files, f"{layer}/{kind}"))
+    return dict(sorted(found.items()))
+
+
+def overview_files(home: Home, files: Files) -> dict[str, str]:
+    """The path of each project's overview, in any letter case, by the project's name. A local one wins."""
+    found = {}
+    for top in (f"{home.harness}/projects", f"{home.local}/projects"):
+        for project in files.entries(top):
+            with suppress(OSError):  # a loop of links, or a folder of another user's
+                for name in [] if project.startswith(".") else files.entries(f"{top}/{project}"):
+                    if name.lower() == "overview.md" and files.kind(f"{top}/{project}/{name}") == "file":
+                        found[project] = f"{top}/{project}/{name}"
+                        break
     return dict(sorted(found.items()))
 
 

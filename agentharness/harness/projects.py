@@ -7,10 +7,9 @@ from typing import NamedTuple
 
 from agentharness.changes.files import Files
 from agentharness.harness.checkout import find_checkout, repo_identity
+from agentharness.harness.layers import overview_files
 from agentharness.home import Home
 from agentharness.notes.frontmatter import Note, parse_note
-
-OVERVIEW = "OVERVIEW.md"
 
 
 class Project(NamedTuple):
@@ -31,12 +30,7 @@ class Project(NamedTuple):
 
 def load_projects(home: Home, files: Files) -> list[Project]:
     """Sorted by name. A project in local/ hides a shared one of the same name."""
-    found = {}
-    for root in (home.harness / "projects", home.local / "projects"):
-        for name in files.entries(root):
-            if not name.startswith(".") and (project := _load(files, root / name)):
-                found[name] = project
-    return sorted(found.values())
+    return [_load(files, name, Path(path)) for name, path in overview_files(home, files).items()]
 
 
 def project_at(home: Home, projects: list[Project], folder: Path) -> Project | None:
@@ -60,15 +54,10 @@ def project_at(home: Home, projects: list[Project], folder: Path) -> Project | N
     return min(found)[-1] if found else None
 
 
-def _load(files: Files, folder: Path) -> Project | None:
-    overview = folder / OVERVIEW
-    if (text := files.text(overview)) is None:
-        names = [name for name in files.entries(folder) if name.lower() == OVERVIEW.lower()]
-        if not names or (text := files.text(overview := folder / names[0])) is None:
-            return None
-    note = parse_note(text)
+def _load(files: Files, name: str, overview: Path) -> Project:
+    note = parse_note(files.text(overview) or "")
     where = _list(note, "path"), _list(note, "remote"), note.string("subfolder").strip("/")
-    return Project(folder.name, note.string("description"), overview, *where)
+    return Project(name, note.string("description"), overview, *where)
 
 
 def _list(note: Note, key: str) -> tuple[str, ...]:

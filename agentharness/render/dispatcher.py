@@ -144,6 +144,9 @@ class _Fitting:
 
     def _listing(self, entries: list[tuple[str, str]]) -> list[str]:
         """With descriptions while they fit, then as names, and then only the first names."""
+        secrets = self.sources.secrets
+        self.remarks += [secrets[path] for path, _ in entries if path in secrets]
+        entries = [(path, about) for path, about in entries if path not in secrets]
         lines = self._lines([(path, about[:160]) for path, about in entries])
         if len("\n- ".join(lines)) > _LIST_CHARACTERS:
             lines = self._lines([(path, "") for path, _ in entries])

@@ -8,14 +8,15 @@ from agentharness.changes.files import Files
 from agentharness.config import Config
 from agentharness.harness import inline, rules
 from agentharness.harness.block import defused, without_block
-from agentharness.harness.layers import markdown_files
+from agentharness.harness.layers import markdown_files, overview_files
 from agentharness.harness.rules import Rule, read_rule, rule_paths
 from agentharness.harness.scope import this_system
 from agentharness.harness.templates import fill_template, template_folders
 from agentharness.home import Home
+from agentharness.notes.frontmatter import parse_note
 from agentharness.render.outputs import ALL_TOOLS, Remark
 from agentharness.render.switches import Switches
-from agentharness.text import digest
+from agentharness.text import digest, plain
 from agentharness.tools.catalog import tool_names
 
 TEMPLATE = "dispatcher.md.j2"
@@ -30,12 +31,7 @@ class Sources:
         self.home, self.files, self.config = home, files, config
         self._rules = rule_paths(home, files)
         self._workflows = list(markdown_files(home, files, "workflows").values())
-        self._projects = [
-            f"{layer}/projects/{name}/OVERVIEW.md"
-            for layer in (home.harness, home.local)
-            for name in files.entries(f"{layer}/projects")
-            if files.kind(f"{layer}/projects/{name}/OVERVIEW.md")
-        ]
+        self._projects = list(overview_files(home, files).values())
         folders = [f"{top}{name}/" for name in SEARCH_ORDER for top in ("", "local/")]
         notes = ["USER.md", "SOUL.md", "AI_CONTEXT.md", "local/AI_CONTEXT.md", "knowledge/wiki/index.md"]
         self._present = [name for name in notes if files.kind(home.harness / name)]
@@ -70,6 +66,7 @@ class Sources:
             Switches.of(self.config),
             self._teams,
             self._present,
+            tool_names(self.home, self.files),
             sorted(this_system()),
         ]
         contents += [("", self.files.read(path)) for path in program]
@@ -91,13 +88,17 @@ class Sources:
 
     @cached_property
     def secrets(self) -> dict[str, Remark]:
-        """By the path of the rule that holds one: a dispatcher goes to the provider at every start."""
+        """By the path of the note that holds one: a dispatcher goes to the provider at every start."""
         from agentharness.guard.scanner import Guard, next_step
 
         guard, remarks = Guard.load(self.home, self.files), {}
-        for path in self._rules:
-            shown = self.home.show(path)
-            if findings := guard.scan(shown.removeprefix("~/"), self.files.read(path) or b""):
+        listed = {*self._workflows, *self._projects}
+        for path in (*self._rules, *self._workflows, *self._projects):
+            shown, data = self.home.show(path), self.files.read(path) or b""
+            if path in listed:  # only its front matter is shown
+                text = plain(data)
+                data = text.removesuffix(parse_note(text).body).encode()
+            if findings := guard.scan(shown.removeprefix("~/"), data):
                 text = f"a file is left out of the dispatchers, as it holds a secret: {findings[0]}"
                 remarks[shown] = Remark(ALL_TOOLS, text, next_step(findings))
         return remarks

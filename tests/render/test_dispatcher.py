@@ -6,6 +6,7 @@ import pytest
 from agentharness.changes.files import Files
 from agentharness.home import Home
 from agentharness.operations.render import stale_dispatchers
+from tests.made_up import github_token
 from tests.render.stories import EIGHT, replace_in, use
 
 CLAUDE, CODEX = ".claude/CLAUDE.md", ".codex/AGENTS.md"
@@ -254,3 +255,25 @@ def test_a_rule_with_a_secret_stays_out_until_it_is_allowed(laptop):
     laptop.run("secret", "allow", "~/.agents/rules/deploy.md:1", "--reason", "made up")
     laptop.run("render")
     assert token in laptop.read(CLAUDE)
+
+
+@pytest.mark.parametrize("note", ["local/projects/shop/OVERVIEW.md", "workflows/ship.md"])
+def test_a_description_with_a_secret_is_not_listed(home, note):
+    home.write(f".agents/{note}", f"---\ndescription: Deploy with {github_token()}\n---\nSteps\n")
+    home.write(".agents/projects/tea/OVERVIEW.md", f"---\ndescription: Tea\n---\n{github_token()}\n")
+
+    result = home.run("render")
+
+    assert f"~/.agents/{note}:2" in result.stderr and github_token() not in result.output
+    assert github_token() not in home.read(CLAUDE) and "OVERVIEW.md`: Tea" in home.read(CLAUDE)
+
+
+def test_an_overview_in_lower_case_is_followed_and_a_loop_beside_it_is_passed_over(home):
+    home.write(".agents/projects/shop/overview.md", "---\ndescription: Sells tea\n---\n")
+    (home.home / ".agents/projects/loop").symlink_to("loop")
+    home.run("render")
+
+    home.write(".agents/projects/shop/overview.md", "---\ndescription: Sells coffee\n---\n")
+    home.run("render")
+
+    assert "`projects/shop/overview.md`: Sells coffee" in home.read(CLAUDE)

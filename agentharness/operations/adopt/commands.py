@@ -6,7 +6,7 @@ from functools import cache
 from typing import Any
 
 from agentharness.config import Config
-from agentharness.harness.commands import Command, load_commands
+from agentharness.harness.commands import Command, command_name, load_commands
 from agentharness.harness.inline import without_placeholders
 from agentharness.notes.frontmatter import parse_note
 from agentharness.operations.adopt.holdings import Holding
@@ -43,7 +43,7 @@ class Commands:
             return name
         called = str(fields.get("name") or held.name) if held.kind == "subagent" else held.name
         paths = self._paths(held.kind)
-        for name in names_for(_slug(called), held.tool.name):
+        for name in names_for(command_name(called[:100]), held.tool.name):
             place = f"{_FOLDERS[held.kind]}/{name}.md"
             if name in paths and self._merge(held, layout, paths[name], fields, body):
                 return ""
@@ -147,7 +147,3 @@ def _with_extra(text: str, tool: str, keys: dict[str, Any]) -> str:
     extra = _extra_of(text)
     merged = extra.get(tool, {}) | keys
     return text if merged == extra.get(tool, {}) else with_field(text, "extra", extra | {tool: merged})
-
-
-def _slug(name: str) -> str:
-    return re.sub(r"[^\w-]+", "-", name.lower()).strip("-")[:100] or "unnamed"
