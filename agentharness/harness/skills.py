@@ -21,6 +21,8 @@ FAULTS = {
     "no-front-matter": ("it does not start with front matter", "put the `---` block on the first line"),
     "no-name": ("it has no `name`", "add `name:` to its front matter"),
     "spaced-name": ("its name has a space", "use hyphens in `name:`"),
+    "odd-name": ("its name is not up to 64 of a-z, 0-9 and hyphens", "change `name:` to fit"),
+    "other-name": ("its name is not its folder's", "make `name:` and the folder's name the same"),
     "no-description": ("it has no `description`", "add `description:` to its front matter"),
     "long-description": ("its description is over 1,024 characters", "shorten the description"),
     "loose-yaml": ("its front matter is not valid YAML", "put the description in double quotes"),
@@ -81,13 +83,13 @@ def skills_under(files: Files, folder: str, prefix: str = "") -> Iterator[tuple[
 
 def inspect_skill(files: Files, folder: str) -> tuple[str, set[str]]:
     """Its description and its faults."""
-    description, faults = _inspect(files.read(f"{folder}/SKILL.md") or b"")
+    description, faults = _inspect(files.read(f"{folder}/SKILL.md") or b"", folder.rpartition("/")[2])
     linked = files.kind(f"{folder}/SKILL.md", follow=False) == "link"
     return description, faults | {"linked-file"} if linked else faults
 
 
 @lru_cache(maxsize=4096)
-def _inspect(data: bytes) -> tuple[str, set[str]]:
+def _inspect(data: bytes, folder_name: str) -> tuple[str, set[str]]:
     text = plain(data)
     note = parse_note(text)
     name, description = note.string("name"), note.string("description")
@@ -96,6 +98,8 @@ def _inspect(data: bytes) -> tuple[str, set[str]]:
         "no-front-matter": not headed,
         "no-name": headed and not name,
         "spaced-name": " " in name,
+        "odd-name": not re.fullmatch(r"[a-z0-9-]{0,64}", name),
+        "other-name": name.lower() not in ("", folder_name.lower()),
         "no-description": headed and not description,
         "long-description": len(description) > _MOST_DESCRIPTION,
         "loose-yaml": note.complaint,

@@ -13,7 +13,7 @@ from agentharness.render.configs.values import value_at
 from agentharness.tools.tool import Layout, Mcp
 
 # What some tool would expand or run, and the `~` that none does.
-_NOT_PLAIN = r"\$|\{(?:env|file):|^!|^(?:--?[\w-]+=)?~(?:/|$)"
+_NOT_PLAIN = r"[$`]|\\\\|\{(?:env|file):|^!|^(?:--?[\w-]+=)?~(?:/|$)"
 _NAME = r"([A-Za-z_]\w*)"
 
 
@@ -116,7 +116,7 @@ def _http_slots(server: Server, mcp: Mcp, shape: dict[str, Any]) -> dict[str, An
             raise InexpressibleError(f"it cannot name a variable in {where}")
         if any(found[2] is not None for found in re.finditer(REFERENCE, text)):
             raise InexpressibleError(f"a `${{NAME:-default}}` works only for a command, not in {where}")
-        if re.search(r"^!|\{(?:env|file):", text):
+        if re.search(r"^!|`|\$\(|\{(?:env|file):", text):
             raise InexpressibleError(f"some tools would run or expand {where}; write variables as ${{NAME}}")
         return re.sub(REFERENCE, lambda found: mcp.reference.replace("NAME", found[1]), text)
 

@@ -14,17 +14,8 @@ from agentharness.home import HARNESS, LAUNCHER, Home
 PURPOSES = ("grant", "hook", "skills", "mcp")
 TRANSPORTS = ("stdio", "http", "sse")
 _KEYS = (
-    *(
-        "title",
-        "command",
-        "verified",
-        "like",
-        "folder",
-        "folder_on_macos",
-        "moved_by",
-        "caveat",
-        "caveat_fix",
-    ),
+    *("title", "command", "verified", "like"),
+    *("folder", "folder_on_macos", "moved_by", "caveat", "caveat_fix"),
     *("dispatcher", "skills", "mcp", "commands", "subagents", "settings", "adopt"),
 )
 _PATTERN_KEYS = (*(("dispatcher", key) for key in ("rewrite", "rewrite_prose", "rejects")), ("mcp", "names"))
@@ -121,12 +112,13 @@ class ToolReader:
 
     def __init__(self, home: Home, files: Files, name: str, table: Table, remembered: str) -> None:
         self.home, self.files, self.name, self.table = home, files, name, table
-        usual = table.get("folder", "")
-        usual = table.get("folder_on_macos", usual) if sys.platform == "darwin" else usual
+        native = table.get("folder_on_macos", "") if sys.platform == "darwin" else ""
+        usual = native or table.get("folder", "")
         if not usual.startswith(("~/", "/")):
             raise table.error("folder", 'must name the tool\'s own folder, such as "~/.mytool"')
         moved_by = table.table("moved_by")
-        places = [f"{home.env[key]}/{moved_by.get(key, '')}" for key in moved_by.values if home.env.get(key)]
+        heeded = [key for key in moved_by.values if not (native and key.startswith("XDG_"))]
+        places = [f"{home.env[key]}/{moved_by.get(key, '')}" for key in heeded if home.env.get(key)]
         place = next((place for place in [*places, remembered] if place.startswith(("~/", "/"))), "")
         self.folder = home.expand(place or usual)
         # Claude Code looks for .claude.json elsewhere even if the variable names the usual folder.

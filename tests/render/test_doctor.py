@@ -141,3 +141,12 @@ def test_a_tool_that_may_not_read_the_harness(home):
     home.run("render")
 
     assert "cannot read the harness" in home.run("doctor").stdout
+
+
+@pytest.mark.parametrize(("name", "dropping"), [("other", {"crush"}), ("My_Skill", {"zed"})])
+def test_it_knows_which_tools_are_strict_about_a_skills_name(home, name, dropping):
+    use(home, "crush", "goose", "zed")
+    home.write(".agents/skills/my_skill/SKILL.md", f"---\nname: {name}\ndescription: d\n---\n")
+    home.run("render")
+
+    assert {line.partition(":")[0] for line in findings(home)} == dropping

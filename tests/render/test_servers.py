@@ -268,3 +268,14 @@ def test_what_a_tool_writes_between_our_read_and_our_write_is_kept(home):
     carry_out(ours, racing, "render")
 
     assert read_json(home, ".claude.json")["starts"] == 2 and "docs" in home.read(".claude.json")
+
+
+def test_a_tool_that_runs_its_config_through_a_shell_is_given_nothing_to_run(home):
+    home.run("tool", "add", "crush")
+
+    home.run("mcp", "add", "db", "--", "db-server", "select * from `users`")
+    result = home.run("mcp", "add", "web", "https://example.com/mcp", "-H", "X-Day: $(date)")
+
+    config = home.read(".config/crush/crush.json")
+    assert "run --server db" in config and "`" not in config and "$(" not in config
+    assert "crush: it does not get the server web" in result.stderr

@@ -1,4 +1,5 @@
 import json
+from types import SimpleNamespace
 
 import pytest
 
@@ -125,3 +126,21 @@ def test_an_unknown_tool_is_refused_with_a_guess(home):
 
     assert result.status == 2 and "did you mean gemini?" in result.stderr
     assert "gemni" not in home.read(".agents/harness.toml")
+
+
+@pytest.mark.parametrize(
+    ("system", "dispatchers"),
+    [
+        ("linux", ["xdg/goose/.goosehints", "xdg/zed/AGENTS.md", "xdg/Code/User/prompts"]),
+        (
+            "darwin",
+            ["xdg/goose/.goosehints", ".config/zed/AGENTS.md", "Library/Application Support/Code/User"],
+        ),
+    ],
+)
+def test_xdg_config_home_moves_the_tools_that_heed_it_on_that_system(home, monkeypatch, system, dispatchers):
+    monkeypatch.setattr("agentharness.tools.tool.sys", SimpleNamespace(platform=system))
+
+    home.run("tool", "add", "goose", "zed", "vscode", env={"XDG_CONFIG_HOME": str(home.home / "xdg")})
+
+    assert all(map(home.exists, dispatchers))
