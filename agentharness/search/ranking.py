@@ -216,11 +216,10 @@ class Ranking:
     def _neighbours(self, note: int) -> list[int]:
         """Those it links to, then those that link to it."""
         (path,) = self.db.execute("select path from notes where id = ?", (note,)).fetchall()[0]
-        path = os.fsdecode(path)
         links = self.db.execute(
             "select note, path, target, links.name from links join notes on note = id"
             " where note = ? or links.name = ? order by note != ?, path, target",
-            (note, link_name(path), note),
+            (note, link_name(path.decode(errors="replace")), note),
         ).fetchall()
         named = {
             os.fsdecode(found): number

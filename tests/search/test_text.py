@@ -255,3 +255,9 @@ def test_words_in_one_sentence_beat_the_same_words_apart(vault):
     vault.write({"a.md": "Disk is new. Backup is slow.", "b.md": "It is new. Backup disk is slow."})
 
     assert vault.found("backup disk") == ["b.md", "a.md"]
+
+
+def test_a_note_whose_name_is_not_utf_8_is_found_with_its_neighbours(vault):
+    vault.write({"caf\udce9.md": "Espresso, from the [[grinder]].", "grinder.md": "Burrs."})
+
+    assert vault.found("espresso") == ["caf\udce9.md", "grinder.md"]
