@@ -3,6 +3,7 @@
 import functools
 import inspect
 import ipaddress
+import json
 import logging
 import socket
 from collections.abc import Callable
@@ -77,11 +78,11 @@ class NotesServer(MCPServer[None]):
         def explained(**arguments: Any) -> Any:
             # The SDK hides the text of any other exception.
             try:
-                return method(**arguments)
+                return _sendable(method(**arguments))
             except HarnessError as error:
-                raise ToolError(str(error)) from None
+                raise ToolError(_sendable(str(error))) from None
             except OSError as error:
-                raise ToolError(f"{home.show(error.filename or '')}: {error.strerror}") from None
+                raise ToolError(_sendable(f"{home.show(error.filename or '')}: {error.strerror}")) from None
 
         hints = ToolAnnotations(
             read_only_hint=offer.read_only, destructive_hint=offer.destructive, open_world_hint=False
@@ -131,6 +132,11 @@ def serve_http(home: Home, root: Path, most: tuple[str, ...], listener: socket.s
     )
     app = server.streamable_http_app(stateless_http=True, json_response=True, transport_security=security)
     uvicorn.Server(uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=5)).run([listener])
+
+
+def _sendable(answer: Any) -> Any:
+    """A file's name need not be UTF-8. The SDK cannot write such text, and never answers again."""
+    return json.loads(json.dumps(answer, ensure_ascii=False).encode(errors="replace"))
 
 
 def _for_grant(tool: Tool, grant: Grant) -> Tool:

@@ -1,6 +1,7 @@
 """The tools of the `read` and `write` rights."""
 
 import hashlib
+import re
 from bisect import bisect_right
 from collections.abc import Callable
 from functools import cache
@@ -22,6 +23,7 @@ from agentharness.server.offer import MOST_ANSWER_CHARACTERS, Tools, tool
 from agentharness.text import decode, encode_like, first_few, is_binary, plain
 
 _MOST_READ_BYTES = 5 * 1024 * 1024
+_LINE_END = r"(?:\r\n|\r(?!\n)|(?<!\r)\n)"
 Line = Annotated[int, Field(ge=0)]
 
 
@@ -65,7 +67,7 @@ class NoteTools(Tools):
         if files.kind(folder.root / path) is None and files.kind(folder.root / f"{path}.md"):
             path = folder.locate(files, f"{path}.md")
         if files.kind(folder.root / path) == "folder":
-            return {"path": path or ".", "entries": first_few(_listing(folder, files, path), 500)}
+            return {"path": path or ".", "entries": first_few(self._listing(folder, files, path), 500)}
         data = _existing(folder, files, path)
         self.refuse_secrets(files, folder.root / path, data)
         text = plain(data)
@@ -121,14 +123,15 @@ class NoteTools(Tools):
             before = _existing(self.folder, files, path)
             self.refuse_secrets(files, self.folder.root / path, before)
             text = decode(before)
-            old, new = _with_line_ends_of(text, old_text), _with_line_ends_of(text, new_text)
-            if not old:
+            new = _with_line_ends_of(text, new_text)
+            if not old_text:
                 gap = _with_line_ends_of(text, "\n") if text and not text.endswith("\n") else ""
                 return encode_like(text + gap + new, before)
-            if (times := text.count(old)) != 1:
+            if len(places := _places_of(old_text, text)) != 1:
                 hint = "read the note again, and quote enough of it to match once"
-                raise RefusedError(f"`old_text` occurs {times} times in {path}", hint)
-            return encode_like(text.replace(old, new), before)
+                raise RefusedError(f"`old_text` occurs {len(places)} times in {path}", hint)
+            ((start, end),) = places
+            return encode_like(text[:start] + new + text[end:], before)
 
         return {"path": self._write("edit_note", path, content)["path"]}
 
@@ -162,6 +165,14 @@ class NoteTools(Tools):
         self.carry_out(name, planner)
         return answer
 
+    def _listing(self, folder: Folder, files: Files, path: str) -> list[str]:
+        names = [f"{path}/{name}".lstrip("/") for name in files.entries(folder.root / path)]
+        return [
+            name + "/" * (files.kind(folder.root / name) == "folder")
+            for name in names
+            if folder.is_served(files, name) and not self.secrets_in(files, folder.root / name, b"")
+        ]
+
     def _folder(self, workspace: str) -> Folder:
         named = self.grant().workspaces
         if workspace and workspace not in named:
@@ -179,12 +190,6 @@ def _existing(folder: Folder, files: Files, path: str) -> bytes:
     return data
 
 
-def _listing(folder: Folder, files: Files, path: str) -> list[str]:
-    names = [f"{path}/{name}".lstrip("/") for name in files.entries(folder.root / path)]
-    served = [name for name in names if folder.is_served(files, name)]
-    return [name + "/" * (files.kind(folder.root / name) == "folder") for name in served]
-
-
 def _section(text: str, heading: str) -> tuple[int, int]:
     document = Document(text)
     if not (lines := document.section(heading)):
@@ -193,6 +198,12 @@ def _section(text: str, heading: str) -> tuple[int, int]:
             f"there is no section {heading!r}", "choose a heading above, or leave it out", headings
         )
     return lines
+
+
+def _places_of(quoted: str, text: str) -> list[tuple[int, int]]:
+    """Those that overlap too. Any line end fits any other, as read_note shows them all alike."""
+    pattern = _LINE_END.join(map(re.escape, re.split(_LINE_END, quoted)))
+    return [found.span(1) for found in re.finditer(f"(?=({pattern}))", text)]
 
 
 def _with_line_ends_of(original: str, text: str) -> str:

@@ -282,3 +282,25 @@ def test_the_relay_over_mcp_is_the_relay_of_the_command_line(laptop, agent):
     agent.call("handoff_done", id=record["id"], agent="claude")
     agent.call("claim", name="shop", agent="codex", release=True)
     assert not {"Handoffs", "Claimed"} & set(agent.call("brief", agent="claude").split())
+
+
+def test_a_listing_leaves_out_a_name_that_holds_a_secret(laptop, agent):
+    laptop.write(f".agents/devices/{TOKEN}.md", "Pasted in the wrong place.\n")
+
+    assert agent.call("read_note", path="devices")["entries"] == ["devices/nas.md"]
+
+
+def test_an_answer_can_name_a_file_whose_name_is_not_utf_8(laptop, agent):
+    laptop.write(".agents/devices/caf\udce9.md", "Espresso.\n")
+
+    assert "caf?.md" in agent.call("git_commit")
+    assert agent.call("search", query="espresso")["hits"] == []
+
+
+def test_an_edit_finds_what_was_read_whatever_the_line_ends_and_counts_overlaps(laptop, agent):
+    note = laptop.write(".agents/mixed.md", b"one\r\ntwo\r\n- a\n- a\n- a\n")
+
+    assert "occurs 2 times" in agent.refusal("edit_note", path="mixed.md", old_text="- a\n- a", new_text="")
+    agent.call("edit_note", path="mixed.md", old_text="\ntwo\n- a", new_text=" more")
+
+    assert note.read_bytes() == b"one more\n- a\n- a\n"
