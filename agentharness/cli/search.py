@@ -7,7 +7,7 @@ from pathlib import Path
 
 import click
 
-from agentharness.cli.app import App, reports
+from agentharness.cli.app import App, reports, writes
 from agentharness.cli.prompts import progress
 from agentharness.cli.root import root_option
 from agentharness.errors import UsageError
@@ -37,6 +37,7 @@ _PATIENCE_SECONDS = 0.5
 )
 @click.option("--model", metavar="NAME", help="With --embeddings on: a Hugging Face model, or a folder.")
 @root_option
+@writes
 @reports
 @click.pass_obj
 def search(
@@ -82,14 +83,23 @@ def _set_embeddings(app: App, root: Path, wish: str, name: str | None) -> None:
 
     home, say = app.home, app.note if app.json else app.say
     model = None if wish == "off" else chosen_model(home)
+    if wish == "refresh" and not model:
+        raise UsageError("embeddings are off", TURN_ON)
+    name = name or (model.name if model else DEFAULT)
+    has_notes = root != home.harness or root.is_dir()
+    if app.dry_run:
+        # The model and the vectors are caches, made with no lock held, so no plan holds them.
+        if wish != "refresh":
+            say(f"Would turn embeddings {wish}" + f", fetching {name} if it is not here" * (wish == "on"))
+        if wish != "off" and has_notes:
+            say(f"Would embed the new passages in {home.show(root)}")
+        return
     if wish == "on":
-        model = fetch(home, name or (model.name if model else DEFAULT))
+        model = fetch(home, name)
         model.load()
     if wish != "refresh":
         say(*carry_out(home, lambda files: plan_embeddings(home, files, model), "search --embeddings").done)
-    elif not model:
-        raise UsageError("embeddings are off", TURN_ON)
-    if model and (root != home.harness or root.is_dir()):
+    if model and has_notes:
         with progress(app, "Embedding") as advance:
             embedded, waiting = embed_notes(home, root, model, advance)
         say(

@@ -162,3 +162,16 @@ def test_the_default_model_answers_russian_and_chinese_questions_over_english_no
     assert vault.found("Как делаются резервные копии базы данных?")[0] == "a.md"
     assert vault.found("证书什么时候过期")[0] == "d.md"
     assert vault.found("taking the puppy outside")[0] == "b.md"
+
+
+def test_a_dry_run_fetches_embeds_and_switches_nothing(pets, machine):
+    pets.write({"new.md": "car dog"})
+    before = machine.snapshot()
+
+    on = pets.run("search", "--embeddings", "on", "--model", "no/such-model", "--dry-run", "--yes")
+    off = pets.run("search", "--embeddings", "off", "--dry-run")
+
+    assert "fetching no/such-model" in on.stdout and "Would embed" in on.stdout
+    assert off.stdout == "Would turn embeddings off\n"
+    assert machine.snapshot() == before
+    assert "Embedded 1 new passage" in pets.run("search", "--embeddings", "refresh").stdout
