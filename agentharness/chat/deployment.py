@@ -77,8 +77,8 @@ def plan_deployment(
         "variables": list(needed_variables(source, commit)),
     }
     edits = [
-        *scaffold(files, "chat/repo", root, **values),
-        files.write(root / f"{unit}.service", fill("chat/unit.service.j2", **values)),
+        *scaffold(home, files, "chat/repo", root, **values),
+        files.write(root / f"{unit}.service", fill(home, files, "chat/unit.service.j2", **values)),
     ]
 
     def first_commit() -> None:

@@ -51,7 +51,11 @@ def serve(home: Home, root: Path, log: Callable[[str], None], *, only_check: boo
         asyncio.run(_try_out(sandbox, settings, programs))
         log(f"The sandbox works, and the harness is {revision}.")
         if not only_check:
-            asyncio.run(_run(settings, guard, sandbox, programs, workspace, state, revision, log))
+            access = {"read": _names(settings.read), "write": _names(settings.write)}
+            instructions = fill(home, files, "chat/instructions.md.j2", **access)
+            asyncio.run(
+                _run(settings, guard, sandbox, programs, instructions, workspace, state, revision, log)
+            )
 
 
 async def _try_out(sandbox: Sandbox, settings: Settings, programs: list[Path]) -> None:
@@ -75,6 +79,7 @@ async def _run(
     guard: Guard,
     sandbox: Sandbox,
     programs: list[Path],
+    instructions: str,
     workspace: Workspace,
     state: Path,
     revision: str,
@@ -86,9 +91,6 @@ async def _run(
     # The limit on an answer bounds these requests.
     async with request, updates, httpx.AsyncClient(timeout=httpx.Timeout(None, connect=30)) as client:
         doors = {**tunnels(settings.read.hosts), MODEL_ADDRESS: model_door(client, settings.model)}
-        instructions = fill(
-            "chat/instructions.md.j2", read=_names(settings.read), write=_names(settings.write)
-        )
         agent = pi.Pi(sandbox, programs, settings.model, instructions, settings.read.env, doors)
         bot = Bot(api, settings, agent, sandbox, outbox, state, revision)
         bot.spawn(_keep_fresh(workspace, settings.limits.refresh_seconds, outbox.log))

@@ -5,27 +5,29 @@ from pathlib import Path
 
 from agentharness.changes.files import Files
 from agentharness.changes.plan import Edit
-from agentharness.home import SKELETON
+from agentharness.harness.templates import fill_template
+from agentharness.home import SKELETON, Home
 
 _TEMPLATES = SKELETON / "templates"
 
 
-def fill(template: str, /, **values: object) -> str:
-    from jinja2 import Environment, StrictUndefined
-
-    jinja = Environment(undefined=StrictUndefined, keep_trailing_newline=True, trim_blocks=True)
-    # A JSON string is also a TOML string.
-    jinja.filters["quoted"] = lambda value: json.dumps(value, ensure_ascii=False).replace("\x7f", "")
-    return jinja.from_string((_TEMPLATES / template).read_text("utf-8")).render(values)
+def fill(home: Home, files: Files, template: str, /, **values: object) -> str:
+    return fill_template(home, files, f"builtin/{template}", quoted=_quoted, **values)
 
 
-def scaffold(files: Files, folder: str, root: Path, /, **values: object) -> list[Edit]:
+def scaffold(home: Home, files: Files, folder: str, root: Path, /, **values: object) -> list[Edit]:
     """The files of a template folder that `root` lacks. `dot-` in a name stands for a dot."""
     edits = []
     for name, _ in files.walk(_TEMPLATES / folder):
         target = root / name.replace("dot-", ".").removesuffix(".j2")
         if not files.kind(target, follow=False):
             source = f"{folder}/{name}"
-            text = fill(source, **values) if name.endswith(".j2") else (_TEMPLATES / source).read_bytes()
+            is_template = name.endswith(".j2")
+            text = fill(home, files, source, **values) if is_template else (_TEMPLATES / source).read_bytes()
             edits.append(files.write(target, text))
     return edits
+
+
+def _quoted(value: str) -> str:
+    """A JSON string is also a TOML string."""
+    return json.dumps(value, ensure_ascii=False).replace("\x7f", "")

@@ -55,7 +55,7 @@ def plan_team_init(home: Home, files: Files, folder: Path, name: str, projects: 
             elif not getattr(project, key):
                 notes.append(f"{project.name} has no {key} yet: give it one in {MANIFEST}.")
         listed.append(project)
-    plan = Plan(scaffold(files, "team", root, name=name, projects=listed), notes=notes)
+    plan = Plan(scaffold(home, files, "team", root, name=name, projects=listed), notes=notes)
     view = files.after(plan.changes)
     plan += Plan(plan_team_render(home, view, root).changes) + plan_hooks(home, view, root)
 
