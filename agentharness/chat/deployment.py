@@ -42,6 +42,15 @@ def find_team(home: Home, team: str) -> tuple[str, str | None]:
     return url, next((member.commit for member in joined.values() if member.url == url), None)
 
 
+def split_model(model: str) -> tuple[str, str]:
+    provider, _, name = model.partition("/")
+    if provider not in PROVIDERS:
+        raise UsageError(
+            f"{provider!r} is not a provider", f"give PROVIDER/NAME, with one of {', '.join(PROVIDERS)}"
+        )
+    return provider, name
+
+
 def plan_deployment(
     files: Files,
     root: Path,
@@ -54,11 +63,7 @@ def plan_deployment(
 ) -> Plan:
     """`source` is a scratch clone of the team's repo."""
     home, commit = source.home, pin or newest(source)
-    provider, _, name = model.partition("/")
-    if provider not in PROVIDERS:
-        raise UsageError(
-            f"{provider!r} is not a provider", f"give PROVIDER/NAME, with one of {', '.join(PROVIDERS)}"
-        )
+    provider, name = split_model(model)
     team = team_at(source, commit)
     unit = "-".join(["agentharness-chat", *re.findall(r"[a-z0-9]+", team.name.lower())])
     found = [shutil.which(program, path=home.env.get("PATH")) for program in ("agentharness", "node", "pi")]

@@ -51,7 +51,13 @@ def init(
     model: str | None,
 ) -> None:
     """Create the bot's deployment repo in FOLDER (default: bot)."""
-    from agentharness.chat.deployment import find_team, plan_deployment, require_empty, usual_team
+    from agentharness.chat.deployment import (
+        find_team,
+        plan_deployment,
+        require_empty,
+        split_model,
+        usual_team,
+    )
     from agentharness.operations.team.join import scratch_clone
 
     home, root = app.home, app.home.expand(folder)
@@ -59,10 +65,12 @@ def init(
     if not (team := team or prompts.ask(app, "The team's repo:", usual_team(home))):
         raise UsageError("no team's repo was given", "name it with --team URL")
     url, commit = find_team(home, team)
-    chats = chats or _ask_ids(app, "Ids of the allowed chats (may wait):")
-    approvers = approvers or _ask_ids(app, "Ids of the approvers (may wait):")
-    model = model or prompts.ask(app, "The model, as PROVIDER/NAME:", "anthropic/")
+    # What can be refused comes first, so that nobody answers the rest in vain.
     with scratch_clone(home, url) as git:
+        model = model or prompts.ask(app, "The model, as PROVIDER/NAME:", "anthropic/")
+        split_model(model)
+        chats = chats or _ask_ids(app, "Ids of the allowed chats (may wait):")
+        approvers = approvers or _ask_ids(app, "Ids of the approvers (may wait):")
         app.carry_out(lambda files: plan_deployment(files, root, git, url, commit, chats, approvers, model))
 
 

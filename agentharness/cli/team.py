@@ -34,6 +34,7 @@ def team() -> None:
 def init(app: App, folder: str, name: str | None, chosen: tuple[str, ...], roles: tuple[str, ...]) -> None:
     """Create agent/ in a FOLDER of sibling repos."""
     from agentharness.operations.team.init import plan_team_init, require_no_team
+    from agentharness.team.manifest import require_team_name
     from agentharness.team.survey import survey
 
     home, parent = app.home, app.home.expand(folder)
@@ -48,6 +49,7 @@ def init(app: App, folder: str, name: str | None, chosen: tuple[str, ...], roles
             f"there is no repo {unknown!r} in {home.show(parent)}", f"choose from {', '.join(found)}"
         )
     name = name or prompts.ask(app, "The team's name:", parent.name)
+    require_team_name(name)
     names = names or prompts.choose_many(app, "Its projects:", list(found), list(found))
     projects = [
         found[repo]._replace(role=given.get(repo) or prompts.ask(app, f"Role of {repo}:", found[repo].role))

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from agentharness.allowlist import fold, why_unfit
 from agentharness.changes.files import Files
 from agentharness.config import Table, supported
-from agentharness.errors import HarnessError
+from agentharness.errors import HarnessError, UsageError
 from agentharness.git import Git, without_credentials
 from agentharness.home import Home
 
@@ -50,6 +50,11 @@ def is_fit_name(name: str) -> bool:
     """A name becomes a folder, and a pattern in tools' permissions."""
     unmarked = "".join(character for character in name if unicodedata.category(character)[0] != "M")
     return bool(re.fullmatch(r"\w[\w .+-]*(?<! )", unmarked)) and not why_unfit(name)
+
+
+def require_team_name(name: str) -> None:
+    if not is_fit_name(name):
+        raise UsageError(f"a team's name {NAME_RULE}: {name!r}", "give another with --name")
 
 
 def why_unfit_url(url: str) -> str | None:

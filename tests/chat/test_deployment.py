@@ -10,6 +10,7 @@ from tests.chat.bot_api import TOKEN
 from tests.chat.rig import PI_PATH
 from tests.machine import PATH
 from tests.team.acme import Acme, git
+from tests.terminal import Terminal
 
 # Port 1 of loopback: should a refusal fail, the bot still reaches nobody.
 SETTINGS = """
@@ -51,6 +52,14 @@ def test_init_pins_the_team_as_a_submodule(acme, machine):
     assert "WorkingDirectory=%h/bot\n" in machine.read("bot/agentharness-chat-acme.service")
     machine.run("scan", "bot")
     assert "not empty" in machine.run("chat", "init", *options, check=False).stderr
+
+
+def test_init_refuses_a_wrong_team_or_model_before_it_asks_for_ids(acme, machine):
+    with Terminal(machine, "chat", "init", "--team", "nowhere") as terminal:
+        assert "could not clone" in terminal.wait_for("[exit 3]")
+    with Terminal(machine, "chat", "init", "--team", acme.url) as terminal:
+        terminal.answer("The model", "C-u", "gpt", "Enter")
+        assert "'gpt' is not a provider" in terminal.wait_for("[exit 2]")
 
 
 def test_a_fresh_deployment_lists_no_chat_and_does_not_start(acme, machine):

@@ -5,6 +5,7 @@ import pytest
 
 from tests.guard.examples import TOKEN
 from tests.team.acme import git
+from tests.terminal import Terminal
 
 
 def add_repo(machine, name, readme="", url=None):
@@ -161,3 +162,13 @@ def test_a_forced_render_loses_no_rule_and_keeps_a_copy_of_an_edited_map(machine
     machine.write("agent/AGENTS.md", edited := whole.replace("Orders", "My words"))
     copy = machine.run("render", "--root", "agent", "--force").stderr.split("kept at ~/")[1].strip()
     assert machine.read("agent/AGENTS.md") == whole and machine.read(copy) == edited
+
+
+def test_an_unfit_name_is_refused_before_the_other_questions(machine):
+    add_repo(machine, "api")
+
+    with Terminal(machine, "team", "init", "acme") as terminal:
+        terminal.answer("name:", "!", "Enter")
+        screen = terminal.wait_for("[exit 2]")
+
+    assert "'acme!'" in screen and "Its projects" not in screen

@@ -7,12 +7,12 @@ from agentharness.allowlist import Allowlist, is_within
 from agentharness.changes.files import Files
 from agentharness.changes.plan import Action, Plan
 from agentharness.config import Config
-from agentharness.errors import RefusedError, UsageError
+from agentharness.errors import RefusedError
 from agentharness.home import Home
 from agentharness.operations.team.render import plan_team_render
 from agentharness.team.clones import commit_all, start_repo
 from agentharness.team.hooks import plan_hooks
-from agentharness.team.manifest import AGENT, MANIFEST, NAME_RULE, Project, is_fit_name
+from agentharness.team.manifest import AGENT, MANIFEST, NAME_RULE, Project, is_fit_name, require_team_name
 from agentharness.team.scaffold import scaffold
 from agentharness.text import count
 
@@ -41,8 +41,7 @@ def plan_team_init(home: Home, files: Files, folder: Path, name: str, projects: 
     from agentharness.guard.scanner import Guard
 
     require_no_team(home, files, folder)
-    if not is_fit_name(name):
-        raise UsageError(f"a team's name {NAME_RULE}: {name!r}", "give another with --name")
+    require_team_name(name)
     root, guard, notes, listed = folder / AGENT, Guard.load(home, files), [], []
     for project in projects:
         if not is_fit_name(project.name):

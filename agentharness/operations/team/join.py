@@ -19,7 +19,7 @@ from agentharness.operations.team.init import require_apart
 from agentharness.operations.team.needs import needed_variables
 from agentharness.team import clones
 from agentharness.team.hooks import plan_hooks
-from agentharness.team.manifest import AGENT, MANIFEST, NAME_RULE, Team, is_fit_name, team_at, why_unfit_url
+from agentharness.team.manifest import AGENT, MANIFEST, Team, require_team_name, team_at, why_unfit_url
 from agentharness.team.record import Membership, load_memberships, record
 
 
@@ -45,8 +45,7 @@ def new_membership(home: Home, git: Git, url: str, name: str | None, into: Path 
             return known._replace(url=url)
     commit = clones.newest(git)
     team = team_at(git, commit)
-    if not is_fit_name(name := name or team.name):
-        raise UsageError(f"a team's name {NAME_RULE}", "give another with --name")
+    require_team_name(name := name or team.name)
     if name in recorded:
         raise RefusedError(f"you are in another team called {name}", "give this one a name with --name")
     here, repos = home.expand("."), [(AGENT, url), *((p.name, p.url) for p in team.projects if p.url)]
