@@ -8,8 +8,7 @@ from agentharness.changes.plan import Plan
 from agentharness.errors import HarnessError, RefusedError
 from agentharness.guard.scanner import Guard
 from agentharness.home import Home
-from agentharness.text import count, first_few
-from agentharness.wiki.document import digest_of
+from agentharness.text import count, digest, first_few
 from agentharness.wiki.pages import citing_pages
 from agentharness.wiki.reading import Reading, next_snapshot, read_source
 from agentharness.wiki.sources import load_sources, no_sources
@@ -88,10 +87,10 @@ def plan_export(home: Home, files: Files, batch: Batch) -> Plan:
             path, earlier = home.harness / raw_path(key, item.hash), exports.get(key)
             text = raw_text(documents[key], change, pages)
             if not earlier or earlier.hash != item.hash:
-                exports[key] = Export(item.hash, digest_of(text), {page.path: page.digest for page in pages})
+                exports[key] = Export(item.hash, digest(text), {page.path: page.digest for page in pages})
                 plan.notes += [f"{key} has changed since its last export: read it again."] * bool(earlier)
             if not files.kind(path):
-                exports[key] = exports[key]._replace(digest=digest_of(text))
+                exports[key] = exports[key]._replace(digest=digest(text))
                 edits.append(files.write(path, text, mode=0o600))
             plan.done.append(f"{change}\t{key}\t{home.show(path)}")
     return plan + Plan(

@@ -1,6 +1,5 @@
 """One document of a source, made the same however the source spells it."""
 
-import hashlib
 import json
 import re
 import unicodedata
@@ -9,7 +8,7 @@ from datetime import UTC, datetime
 from typing import NamedTuple
 
 from agentharness.errors import HarnessError
-from agentharness.text import first_few, plain
+from agentharness.text import digest, first_few, plain
 
 _MOST_KEY_BYTES = 500
 _UNFIT_IN_KEY = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
@@ -48,11 +47,7 @@ class Document(NamedTuple):
     @property
     def hash(self) -> str:
         """Leaves out the update time, which moves when a file is copied or a post is saved unchanged."""
-        return digest_of(f"{self.title}\n{self.status}\n{self.body.rstrip()}".encode(errors="replace"))
-
-
-def digest_of(data: bytes) -> str:
-    return hashlib.sha256(data).hexdigest()[:16]
+        return digest(f"{self.title}\n{self.status}\n{self.body.rstrip()}".encode(errors="replace"))
 
 
 def normal_key(key: str) -> str:

@@ -7,8 +7,8 @@ from agentharness.changes.files import Files
 from agentharness.home import Home
 from agentharness.notes.frontmatter import parse_note
 from agentharness.notes.vault import Vault
-from agentharness.text import plain
-from agentharness.wiki.document import digest_of, normal_key
+from agentharness.text import digest, plain
+from agentharness.wiki.document import normal_key
 from agentharness.wiki.layout import PAGES
 
 
@@ -24,7 +24,7 @@ class Page(NamedTuple):
 
     @property
     def digest(self) -> str:
-        return digest_of(self.text.encode())
+        return digest(self.text)
 
     def line_of(self, source: str) -> int:
         found = re.search(rf"{re.escape(source)}(?![\w./-])", self.text)

@@ -9,7 +9,8 @@ from agentharness.credentials.hiding import Secrets
 from agentharness.errors import HarnessError, RefusedError
 from agentharness.guard.scanner import Guard
 from agentharness.home import HARNESS, Home
-from agentharness.wiki.document import Document, as_text, digest_of
+from agentharness.text import digest
+from agentharness.wiki.document import Document, as_text
 from agentharness.wiki.layout import REMOTE_STATE, STATE
 from agentharness.wiki.sources import Source
 from agentharness.wiki.state import Item, Snapshot, source_of
@@ -92,7 +93,7 @@ def _take(reading: Reading, document: Document, secrets: Secrets, keep: Collecti
 
 def _alias(key: str) -> str:
     """Stands in for a key that may hold a secret, so that a false alarm costs no document."""
-    return f"{source_of(key)}:withheld-{digest_of(key.encode())}"
+    return f"{source_of(key)}:withheld-{digest(key)}"
 
 
 def _cut(text: str, most: int) -> str:

@@ -9,8 +9,8 @@ from agentharness.changes.files import Files
 from agentharness.changes.plan import Edit
 from agentharness.errors import HarnessError
 from agentharness.home import Home
-from agentharness.text import plain
-from agentharness.wiki.document import Document, digest_of
+from agentharness.text import digest, plain
+from agentharness.wiki.document import Document
 from agentharness.wiki.layout import RAW
 from agentharness.wiki.pages import Page
 from agentharness.wiki.state import FORMAT
@@ -40,7 +40,7 @@ def load_exports(home: Home, files: Files) -> dict[str, Export]:
 def raw_path(key: str, hash: str) -> str:
     """Relative to the harness. The key lends only some letters: it is never trusted as a path."""
     letters = "-".join(re.findall(r"[^\W_]+", key.lower()))[:50].rstrip("-")
-    return f"{RAW}/{letters}-{digest_of(f'{key} {hash}'.encode())[:10]}.md"
+    return f"{RAW}/{letters}-{digest(f'{key} {hash}')[:10]}.md"
 
 
 def raw_text(document: Document, change: str, pages: list[Page]) -> bytes:
@@ -63,7 +63,7 @@ def save_exports(home: Home, files: Files, exports: Mapping[str, Export]) -> lis
     for key, old in load_exports(home, files).items():
         path = home.harness / raw_path(key, old.hash)
         is_staged = key in exports and exports[key].hash == old.hash
-        if not is_staged and digest_of(files.read(path) or b"") == old.digest:
+        if not is_staged and digest(files.read(path) or b"") == old.digest:
             edits.append(files.remove(path))
     listed = {"format": FORMAT, "exported": {key: exports[key]._asdict() for key in sorted(exports)}}
     path = home.harness / RAW / _LIST
