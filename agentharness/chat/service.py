@@ -70,7 +70,7 @@ async def _try_out(sandbox: Sandbox, settings: Settings, programs: list[Path]) -
     job = Job([*map(str, programs), "--version"], {}, {})
     status, output = await run_to_end(sandbox, job, _TRIAL_SECONDS)
     if status != 0:
-        hint = f"add the folders that it needs to `sandbox.paths`, or {pi.HINT}"
+        hint = f"{pi.HINT}; if it starts outside, add the folders that it needs to `sandbox.paths`"
         raise HarnessError("Pi does not start in the sandbox", hint, output.splitlines()[-10:])
 
 
