@@ -59,8 +59,14 @@ def plan_ci(
 
         plan += Plan([edit_toml(home, files, home.config, track)])
     plan.done.append(f"Wrote ~/{workflow}. `agentharness sync` sends it to the forge.")
-    if secrets:
-        plan.done.append(f"Add to the repo's Actions secrets: {', '.join(secrets)}")
+    reserved = [name for name in secrets if name.lower().startswith(("github_", f"{forge}_"))]
+    if wanted := [name for name in secrets if name not in reserved]:
+        plan.done.append(f"Add to the repo's Actions secrets: {', '.join(wanted)}")
+    plan.notes += [
+        f"The forge lets you store no secret called {name}. For the job to get your value, "
+        f"write ${{WIKI_{name}}} in harness.toml, and run this again."
+        for name in reserved
+    ]
     plan.notes += [
         f"The source {name} is on this machine, where a hosted runner cannot read it. "
         "To leave it out, name the others: `agentharness wiki ci SOURCE...`"

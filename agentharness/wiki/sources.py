@@ -22,6 +22,8 @@ KINDS = {
     "command": (("command",), ("args", "env", "timeout")),
 }
 _TIMEOUT_SECONDS = 600
+# People write a row of nines for no limit. PostgreSQL refuses more than this, and a timer overflows.
+_LONGEST_TIMEOUT_SECONDS = 24 * 86400
 
 Rows = Generator[Mapping[str, object], None, None]
 
@@ -43,7 +45,7 @@ class Source(NamedTuple):
     def timeout(self) -> int:
         if (seconds := self.settings.get("timeout", _TIMEOUT_SECONDS)) < 1:
             raise self.settings.error("timeout", "must be one second or more")
-        return seconds
+        return min(seconds, _LONGEST_TIMEOUT_SECONDS)
 
     def documents(self, home: Home, secrets: Secrets) -> Generator[Document, None, None]:
         """Close it: that ends the command or the transaction."""

@@ -126,6 +126,15 @@ def test_the_workflow_joins_the_allowlist_once(laptop, blog):
     assert set(workflow["on"]) == {"schedule", "workflow_dispatch"}
 
 
+def test_a_name_that_the_forge_reserves_is_not_offered_as_a_secret(laptop, blog):
+    add_source(laptop, "docs", kind="git", url="https://${GITHUB_TOKEN}@example.com/me/docs.git")
+
+    result = laptop.run("wiki", "ci", "--install-from", PIN)
+
+    assert "Actions secrets: BLOG_DB_URL\n" in result.stdout
+    assert "write ${WIKI_GITHUB_TOKEN}" in result.stderr
+
+
 def test_a_source_that_only_this_machine_has_can_be_left_out(laptop, blog):
     add_source(laptop, "notes", kind="folder", path="~/notes")
 

@@ -196,6 +196,17 @@ def test_a_command_that_stops_halfway_changes_nothing(machine, script, complaint
     assert time.monotonic() - started < 30
 
 
+def test_a_command_that_cannot_start_is_named_and_an_endless_timeout_is_none(machine):
+    machine.write(".agents/posts.jsonl", LINES)
+    add_source(machine, "cms", kind="command", command="cat posts.jsonl", timeout=10**17)
+    assert machine.spawn("wiki", "refresh").stderr == ""
+    machine.append(".agents/harness.toml", 'env = { "A=B" = "c" }\n')
+
+    result = machine.run("wiki", "refresh", check=False)
+
+    assert result.status == 3 and "`wiki.sources.cms.command` cannot start" in result.stderr
+
+
 def test_a_bad_row_ends_the_command_at_once(machine):
     add_source(machine, "cms", kind="command", command="echo {}; sleep 60")
 

@@ -26,20 +26,8 @@ _FORMAT_HINT = (
 
 
 def rows(home: Home, source: Source, secrets: Secrets) -> Rows:
-    given, seconds = source.settings.table("env"), source.timeout
-    env = home.env | secrets.values | {name: secrets.fill(given.get(name, "")) for name in given.values}
-    with (
-        tempfile.TemporaryFile() as complaint,
-        subprocess.Popen(
-            _arguments(home, source, secrets),
-            cwd=home.harness,
-            env=env,
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=complaint,
-            start_new_session=True,
-        ) as process,
-    ):
+    seconds = source.timeout
+    with tempfile.TemporaryFile() as complaint, _start(home, source, secrets, complaint) as process:
         late = threading.Event()
 
         def stop() -> None:
@@ -73,6 +61,23 @@ def rows(home: Home, source: Source, secrets: Secrets) -> Rows:
             alarm.cancel()
             if process.returncode is None:
                 stop()
+
+
+def _start(home: Home, source: Source, secrets: Secrets, complaint: IO[bytes]) -> subprocess.Popen[bytes]:
+    given = source.settings.table("env")
+    env = home.env | secrets.values | {name: secrets.fill(given.get(name, "")) for name in given.values}
+    try:
+        return subprocess.Popen(
+            _arguments(home, source, secrets),
+            cwd=home.harness,
+            env=env,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=complaint,
+            start_new_session=True,
+        )
+    except ValueError as error:
+        raise source.settings.error("command", f"cannot start with its `args` and `env`: {error}") from None
 
 
 def _arguments(home: Home, source: Source, secrets: Secrets) -> list[str]:

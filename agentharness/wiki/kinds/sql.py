@@ -55,9 +55,8 @@ def _postgres_rows(url: str, query: str, seconds: int) -> Rows:
     try:
         import psycopg
     except ImportError:
-        raise HarnessError(
-            "the PostgreSQL driver is not installed", "install agentharness again, with its `wiki` extra"
-        ) from None
+        hint = "add it with `AGENTHARNESS_EXTRAS=wiki ./install.sh` in agentharness's checkout"
+        raise HarnessError("PostgreSQL needs the `wiki` extra, which is not installed", hint) from None
     options: dict[str, Any] = {"connect_timeout": min(seconds, _CONNECT_SECONDS), "keepalives_idle": 30}
     try:
         with closing(psycopg.connect(url, client_encoding="utf8", **options)) as connection:
