@@ -10,13 +10,13 @@ from agentharness.cli.app import App, writes
 from agentharness.errors import RefusedError, UsageError
 from agentharness.operations.new import (
     LEAD,
-    MOST_NOTE_BYTES,
     place_for,
     plan_new,
     questions_of,
     similar_notes,
     with_render,
 )
+from agentharness.operations.note_writing import MOST_NOTE_BYTES
 from agentharness.text import first_few, plain
 
 

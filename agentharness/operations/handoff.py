@@ -10,7 +10,7 @@ from agentharness.config import Config
 from agentharness.errors import HarnessError, UsageError
 from agentharness.harness.projects import load_projects, project_at
 from agentharness.home import Home
-from agentharness.operations.new import guarded_write
+from agentharness.operations.note_writing import guarded_write
 from agentharness.relay.agents import ANYONE, agent_name, is_addressed
 from agentharness.relay.handoffs import PARTS, closing_record, find_handoff, new_record
 

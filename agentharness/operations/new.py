@@ -8,11 +8,10 @@ from difflib import SequenceMatcher, get_close_matches
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from agentharness.allowlist import fold, why_denied
+from agentharness.allowlist import why_denied
 from agentharness.changes.files import Files
-from agentharness.changes.plan import Edit, Plan
+from agentharness.changes.plan import Plan
 from agentharness.errors import HarnessError, RefusedError, UsageError
-from agentharness.guard.scanner import Guard, SecretsFoundError
 from agentharness.harness.kinds import (
     TEMPLATE_ENDING,
     load_kinds,
@@ -22,9 +21,8 @@ from agentharness.harness.kinds import (
 )
 from agentharness.harness.templates import fill_template
 from agentharness.home import HARNESS, Home
-from agentharness.text import is_binary
+from agentharness.operations.note_writing import guarded_write, spelled_on_disk
 
-MOST_NOTE_BYTES = 1024 * 1024
 # The key, among a note's sections, of the text right under its title.
 LEAD = ""
 
@@ -100,33 +98,6 @@ def with_render(home: Home, files: Files, plan: Plan) -> Plan:
         rendered = Plan(problems=[error])
     notes = [f"Not rendered: {problem.message}. Run `agentharness render`." for problem in rendered.problems]
     return plan + Plan(rendered.changes, notes=notes)
-
-
-def guarded_write(home: Home, files: Files, path: Path, text: str | bytes, title: str = "") -> Edit:
-    """A write of what an agent or a wizard gave us, once the guard has read it."""
-    data = text.encode("utf-8", "replace") if isinstance(text, str) else text
-    if len(data) > MOST_NOTE_BYTES:
-        raise RefusedError("a note written this way may hold 1 MB at most", "split it, or link to the file")
-    for place, wanted in [(path, "file"), *((parent, "folder") for parent in path.parents)]:
-        if files.kind(place) not in (wanted, None):
-            raise RefusedError(f"{home.show(place)} is not a {wanted}", "choose another name, or move it")
-    if is_binary(data):
-        raise RefusedError("that is not text", "keep the file elsewhere, and link to it")
-    guard = Guard.load(home, files)
-    # A title goes into the file's name in a form that the guard would not know, and so would not mask.
-    in_title = guard.scan("the message", title.encode("utf-8", "replace"))
-    if findings := in_title or guard.scan(home.show(path).removeprefix("~/"), data):
-        raise SecretsFoundError("write", findings)
-    return files.write(path, data)
-
-
-def spelled_on_disk(files: Files, root: Path, path: str) -> str:
-    """The path as it is already spelled: on a Mac, names that differ only in letter case are one file."""
-    parts: list[str] = []
-    for part in path.split("/"):
-        names = files.entries(root.joinpath(*parts))
-        parts.append(part if part in names else next((n for n in names if fold(n) == fold(part)), part))
-    return "/".join(parts)
 
 
 def _fill(home: Home, files: Files, kind: str, **values: Any) -> str:

@@ -16,7 +16,7 @@ from agentharness.errors import RefusedError, UsageError
 from agentharness.notes.markdown import Document
 from agentharness.operations.check import check_notes
 from agentharness.operations.mv import plan_move
-from agentharness.operations.new import guarded_write, spelled_on_disk
+from agentharness.operations.note_writing import guarded_write, spelled_on_disk
 from agentharness.operations.search import search_notes
 from agentharness.server.folder import Folder
 from agentharness.server.offer import MOST_ANSWER_CHARACTERS, Tools, tool
