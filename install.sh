@@ -30,7 +30,8 @@ if [ "${1:-}" = --print-python ]; then
     printf '%s\n' "$python"
     exit
 fi
-has git || fail "git was not found" "install git 2.34 or later (apt install git, brew install git)"
+# A Mac has a `git` that only offers to install the real one.
+git --version >/dev/null 2>&1 || fail "git was not found" "install git 2.34 or later (apt install git, brew install git)"
 
 extras=${AGENTHARNESS_EXTRAS-$(cat "$data/extras" 2>/dev/null || true)}
 package=.${extras:+[$extras]}

@@ -16,10 +16,17 @@ _REPO_VARIABLES = frozenset(
     for name in (
         *("DIR", "COMMON_DIR", "WORK_TREE", "IMPLICIT_WORK_TREE", "INDEX_FILE", "PREFIX", "NAMESPACE"),
         *("OBJECT_DIRECTORY", "ALTERNATE_OBJECT_DIRECTORIES", "GRAFT_FILE", "SHALLOW_FILE", "CONFIG"),
-        *("GLOB_PATHSPECS", "NOGLOB_PATHSPECS", "ICASE_PATHSPECS", "DEFAULT_HASH", "DEFAULT_REF_FORMAT"),
+        *("GLOB_PATHSPECS", "NOGLOB_PATHSPECS", "ICASE_PATHSPECS", "DEFAULT_REF_FORMAT"),
     )
 )
-_OUR_VARIABLES = {"LC_ALL": "C", "LANGUAGE": "C", "GIT_LITERAL_PATHSPECS": "1", "GIT_NO_REPLACE_OBJECTS": "1"}
+_OUR_VARIABLES = {
+    "LC_ALL": "C",
+    "LANGUAGE": "C",
+    "GIT_LITERAL_PATHSPECS": "1",
+    "GIT_NO_REPLACE_OBJECTS": "1",
+    # Outranks init.defaultObjectFormat, and the default of git 3.
+    "GIT_DEFAULT_HASH": "sha1",
+}
 _NO_PROMPTS = {"GIT_TERMINAL_PROMPT": "0", "SSH_ASKPASS_REQUIRE": "never", "GCM_INTERACTIVE": "never"}
 _SETTINGS = (
     "core.hooksPath=/dev/null",
@@ -73,7 +80,7 @@ class Git:
 
     def resolve(self, revision: str) -> str | None:
         """The commit that a name stands for."""
-        if self.git_dir and revision.startswith(("refs/heads/", "refs/remotes/")):
+        if self.git_dir and re.fullmatch(r"refs/(heads|remotes)/[\w/-]+", revision):
             # Importing GitPython costs more than all the rest of a quick command.
             stored = _stored_ref(self.git_dir, revision)
             if re.fullmatch(r"[0-9a-f]{40}|", stored) and not (self.git_dir / "reftable").exists():
@@ -124,7 +131,8 @@ class Git:
         env |= {**_OUR_VARIABLES, **extra_env}
         command = ["git", *(word for setting in _SETTINGS for word in ("-c", setting))]
         if self.git_dir:
-            command.append(f"--git-dir={self.git_dir}")
+            # On a Mac `git init` turns it on, and fast-import would then keep a name's old spelling.
+            command += ["-c", "core.ignoreCase=false", f"--git-dir={self.git_dir}"]
         # GitPython adds to this process's environment and cannot take from it.
         if unwanted := os.environ.keys() - env.keys():
             command = ["env", *(word for name in unwanted for word in ("-u", name)), *command]

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from tests.clients.rig import converse
-from tests.machine import CHECKOUT, Machine
+from tests.machine import CHECKOUT, PATH, Machine
 
 RULE = "Ask for two reviews before a merge."
 
@@ -113,3 +113,11 @@ def test_without_python_the_installer_says_how_to_get_it(machine):
 
     assert (result.status, "Python 3.11 or later was not found" in result.stderr) == (3, True)
     assert "brew install python" in result.stderr
+
+
+def test_a_git_that_does_not_run_stops_the_installer_before_it_installs(machine):
+    machine.write("bin/git", "#!/bin/sh\nexit 1\n").chmod(0o755)
+
+    result = machine.execute(CHECKOUT / "install.sh", env={"PATH": f"{machine.home}/bin:{PATH}"}, check=False)
+
+    assert (result.status, "git was not found" in result.stderr, machine.exists(".local")) == (3, True, False)

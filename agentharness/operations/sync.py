@@ -12,12 +12,12 @@ from agentharness.git import without_credentials
 from agentharness.guard.scanner import Guard
 from agentharness.home import Home
 from agentharness.operations.commit import require_config
-from agentharness.operations.pull import ConflictError, WaitingError, plan_landing, start_pull
+from agentharness.operations.pull import BlockedError, ConflictError, WaitingError, plan_landing, start_pull
 from agentharness.repo import transport
 from agentharness.repo.outgoing import check_outgoing
 from agentharness.repo.store import Repo
 from agentharness.repo.sync_record import LastSync, Standing, unpushed_times
-from agentharness.repo.transport import Remote
+from agentharness.repo.transport import LostRaceError, Remote
 from agentharness.text import count
 
 _PUSH_ATTEMPTS = 8
@@ -65,12 +65,14 @@ def _exchange(repo: Repo, dry_run: bool, *, always_merge: bool) -> Plan:
                 plan += _merge(repo, remote, dry_run)
             if any(isinstance(problem, ConflictError) for problem in plan.problems):
                 return plan
-            if sent := _send(repo, remote, dry_run):
-                return plan + sent
-            time.sleep(random.uniform(0, 0.1 * attempt))
-        raise RefusedError("the remote keeps moving while we push", "run the command again in a moment")
+            try:
+                return plan + _send(repo, remote, dry_run)
+            except LostRaceError as error:
+                failure: HarnessError = error
+                time.sleep(random.uniform(0, 0.1 * attempt))
     except HarnessError as error:
-        return plan + Plan(problems=[error])
+        failure = error
+    return plan + Plan(problems=[failure])
 
 
 def _has_diverged(repo: Repo, remote: Remote) -> bool:
@@ -80,8 +82,7 @@ def _has_diverged(repo: Repo, remote: Remote) -> bool:
     return remote.tip is not None and repo.merge_base(head, remote.tip) not in (head, remote.tip)
 
 
-def _send(repo: Repo, remote: Remote, dry_run: bool) -> Plan | None:
-    """None if the race was lost."""
+def _send(repo: Repo, remote: Remote, dry_run: bool) -> Plan:
     head, known = str(repo.head), [remote.tip] if remote.tip else []
     number = int(repo.git.text("rev-list", "--count", head, "--not", *known))
     if not number:
@@ -90,8 +91,7 @@ def _send(repo: Repo, remote: Remote, dry_run: bool) -> Plan | None:
     what = f"{count(number, 'commit')} to {without_credentials(remote.url)}"
     if dry_run:
         return Plan([Action(f"push {what}", lambda: None)])
-    if not transport.push(repo, remote, head):
-        return None
+    transport.push(repo, remote, head)
     with locked(repo.home):
         transport.remember_tip(repo, remote._replace(tip=head))
     return Plan(done=[f"Pushed {what}"])
@@ -127,7 +127,13 @@ def _merge(repo: Repo, remote: Remote, dry_run: bool) -> Plan:
         require_config(repo.home, files)
         return plan_landing(repo, files, start_pull(repo, files, remote.tip if dry_run else None).plan())
 
-    return carry_out(repo.home, planner, "pull", dry_run=dry_run)
+    plan = carry_out(repo.home, planner, "pull", dry_run=dry_run)
+    blocked = any(isinstance(problem, BlockedError) for problem in plan.problems)
+    # Where case is folded, what was in the way may be a name's old spelling, which has just been removed.
+    if blocked and not dry_run and any(edit.after is None for edit in plan.edits):
+        plan.problems.clear()
+        plan += carry_out(repo.home, planner, "pull")
+    return plan
 
 
 def _recorded(home: Home, plan: Plan, dry_run: bool) -> Plan:

@@ -73,7 +73,7 @@ def joining_base(repo: Repo, mine: str, theirs: str) -> Tree:
 
 def _skeleton(repo: Repo, tip: str) -> tuple[Tree, Tree]:
     skeleton: Tree = {}
-    log = repo.git.text("log", "-z", "--format=%H%n%B", f"--grep=^{SKELETON_TRAILER}", tip)
+    log = repo.git.text("log", "-z", "--format=%H%n%B", "-F", f"--grep={SKELETON_TRAILER}", tip)
     for record in log.split("\0"):
         commit, *lines = record.split("\n")
         laid_down = repo.tree(commit)

@@ -15,6 +15,10 @@ _LOST_RACE = re.compile(
 )
 
 
+class LostRaceError(RefusedError):
+    """Another machine pushed first. A lock that was left on the remote looks the same, but stays."""
+
+
 class Remote(NamedTuple):
     url: str
     branch: str
@@ -76,15 +80,18 @@ def remember_tip(repo: Repo, remote: Remote, *, rewritten: bool = False) -> None
         repo.git.run("config", "--replace-all", "branch.main.merge", remote.branch)
 
 
-def push(repo: Repo, remote: Remote, commit: str) -> bool:
-    """Send one checked commit, never by force. False if another machine got there first."""
+def push(repo: Repo, remote: Remote, commit: str) -> None:
+    """Send one checked commit, never by force."""
     options = ("--progress", "--porcelain", "--no-follow-tags", "--no-signed", "--no-recurse-submodules")
     result = repo.git.network("push", *options, "--", remote.url, f"{commit}:{remote.branch}")
     verdict = "\n".join(re.findall(r"(?m)^!\t.*\t(.*)$", result.output.decode(errors="replace")))
-    if result.status and _LOST_RACE.search(verdict + result.complaint):
-        return False
-    _checked(remote.url, result._replace(complaint=f"{result.complaint}\n{verdict}".strip()))
-    return True
+    complaint = f"{result.complaint}\n{verdict}".strip()
+    if result.status and _LOST_RACE.search(complaint):
+        hint = "run the command again in a moment; if that does not help, mend on the remote what git names"
+        raise LostRaceError(
+            "the remote's branch keeps moving, or is locked", hint, complaint.splitlines()[:6]
+        )
+    _checked(remote.url, result._replace(complaint=complaint))
 
 
 def _checked(url: str, result: Result) -> Result:

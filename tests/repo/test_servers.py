@@ -143,7 +143,8 @@ def test_the_main_job_on_the_oldest_and_newest_git(folder, version, machine, rem
     other = Machine(tmp_path / "grace")
     for each in (machine, other):
         each.env["PATH"] = f"{PROGRAMS / folder / 'bin'}:{PATH}"
-        each.write(".gitconfig", "[safe]\nbareRepository = explicit\n[init]\ndefaultRefFormat = reftable\n")
+        coming_defaults = "[init]\ndefaultRefFormat = reftable\ndefaultObjectFormat = sha256\n"
+        each.write(".gitconfig", f"[safe]\nbareRepository = explicit\n{coming_defaults}")
         assert each.execute("sh", "-c", "command -v git; git --version").stdout.startswith(
             f"{PROGRAMS / folder}/bin/git\ngit version {version}"
         )
