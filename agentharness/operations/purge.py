@@ -81,7 +81,6 @@ def _replacements(repo: Repo, guard: Guard, commits: Sequence[str], suspects: se
     pushed = [item for base in parents if base not in commits for item in repo.tree(base).items()]
     last_pushed = dict(pushed)
     new = {item for commit in commits for item in repo.tree(commit).items()} - set(pushed)
-    # One blob may stand at several paths, and is reported at only one of them.
     blobs = {entry.blob for path, entry in new if path in suspects}
     replacements: dict[tuple[str, Entry], Entry | None] = {}
     for path, entry in new:
@@ -126,7 +125,7 @@ def _rewrite(repo: Repo, guard: Guard, commits: Sequence[str], replacements: Rep
             tree_id = repo.git.text("rev-parse", f"{repo.commit(tree, [commit], '')}^{{tree}}")
             header = f"tree {tree_id}\n".encode() + header.partition(b"\n")[2]
         header = re.sub(rb"(?m)(?<=^parent )\w+", lambda parent: renamed.get(parent[0], parent[0]), header)
-        message = message and (_cleaned(guard, f"commit {commit[:8]}", message) or f"{_REMOVED}\n".encode())
+        message = message and (_cleaned(guard, "commit message", message) or f"{_REMOVED}\n".encode())
         if header + b"\n\n" + message != raw:
             unsigned = re.sub(rb"\ngpgsig.*(?:\n .*)*", b"", header)
             stored = repo.git.run(

@@ -40,8 +40,14 @@ def scan_commits(git: Git, guard: Guard, tips: Sequence[str], known: Sequence[st
         raise RefusedError("a committed file is too large to check", _TAKE_BACK, details)
     findings = []
     for name, data in repo.objects(list(objects)):
-        for path, commit in written.pop(name, {f"{objects[name][0]} message": name}).items():
-            findings += [finding._replace(commit=commit) for finding in guard.scan(path, data)]
+        kind = objects[name][0]
+        # A commit's or a tag's header is read too, but the lines that count are its message's.
+        header = 0 if kind == "blob" else data.partition(b"\n\n")[0].count(b"\n") + 2
+        for path, commit in written.pop(name, {f"{kind} message": name}).items():
+            findings += [
+                finding._replace(commit=commit, line=max(0, finding.line - header))
+                for finding in guard.scan(path, data)
+            ]
     # A new name for content that the remote has brings no new blob.
     for path, commit in (item for places in written.values() for item in places.items()):
         findings += [finding._replace(commit=commit) for finding in guard.scan(path, b"")]

@@ -98,3 +98,15 @@ def test_a_pushed_secret_is_not_rewritten_but_must_be_rotated(laptop, remote):
 
     laptop.run("secret", "allow", f"~/{NOTE}:1", "--reason", "rotated")
     assert laptop.run("scan", "--history").stdout == "Nothing found in history.\n"
+
+
+def test_a_message_has_its_own_line_numbers_and_purge_leaves_a_false_alarm_in_it(laptop):
+    sneak_in(laptop, {NOTE: "clean"}, f"Subject\n\nAn example: {TOKEN}")
+    assert "commit message:3 " in laptop.run("scan", "--history", check=False).stdout
+    laptop.run("secret", "allow", "commit message:3", "--reason", "an example")
+    sneak_in(laptop, {NOTE: TOKEN})
+
+    laptop.run("secret", "purge")
+
+    assert TOKEN in laptop.git("log", "--format=%B").stdout
+    assert laptop.git("show", f"HEAD:{NOTE}").stdout == "[removed]"
