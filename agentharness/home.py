@@ -52,6 +52,16 @@ class Home:
     def machine(self) -> str:
         return os.uname().nodename.partition(".")[0]
 
+    @property
+    def is_the_accounts(self) -> bool:
+        """The account's timers and keyring serve it whatever HOME says, so a trial elsewhere avoids them."""
+        import pwd
+
+        try:
+            return self.path.samefile(pwd.getpwuid(os.getuid()).pw_dir)
+        except (KeyError, OSError):
+            return False
+
     def patience(self, seconds: int) -> int:
         """How long to wait for another program: that long, unless the user says otherwise."""
         try:

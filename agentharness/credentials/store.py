@@ -1,6 +1,7 @@
 """The values behind `${NAME}`: in the environment, in the keyring, or in a private file."""
 
 import json
+import os
 import re
 import sys
 from collections.abc import Iterable, Mapping
@@ -139,12 +140,5 @@ def _ask_keyring(home: Home, request: Mapping[str, str | None], *, writing: bool
 
 
 def _usual_bus(home: Home) -> Path | None:
-    import os
-    import pwd
-
-    folder = home.env.get("XDG_RUNTIME_DIR")
-    with suppress(KeyError, OSError):
-        # Under another HOME, the account's own keyring is not the one that is meant.
-        if not folder and home.path.samefile(pwd.getpwuid(os.getuid()).pw_dir):
-            folder = f"/run/user/{os.getuid()}"
+    folder = home.env.get("XDG_RUNTIME_DIR") or (home.is_the_accounts and f"/run/user/{os.getuid()}")
     return Path(folder, "bus") if folder and os.path.exists(f"{folder}/bus") else None

@@ -2,7 +2,6 @@
 
 import os
 import plistlib
-import pwd
 import re
 import shlex
 import shutil
@@ -25,6 +24,8 @@ _SHORTEST, _LONGEST = 60, 7 * 86400
 _ANSWER_SECONDS = 30
 # For some seconds after `bootout` has returned, `launchctl bootstrap` ends with this status.
 _STILL_UNLOADING = ("bootstrap", 5)
+_ANOTHER_HOME = "The timer is NOT running: HOME is not this account's own home, where timers are looked for."
+_NO_SESSION = "The timer is NOT running: no systemd user session was found."
 
 _HEADER = (
     "# Written by `agentharness sync --every`. Put your own settings in a drop-in: systemctl --user edit"
@@ -85,7 +86,7 @@ def _plan_systemd(home: Home, files: Files, seconds: int | None) -> Plan:
             units,
             done=[f"Wrote {home.show(timer)}."],
             notes=[
-                "The timer is NOT running: no systemd user session was found. Do one of these:",
+                f"{_NO_SESSION if home.is_the_accounts else _ANOTHER_HOME} Do one of these:",
                 "  On a server, run `sudo loginctl enable-linger $USER`, then log in again.",
                 "  On WSL, put `systemd=true` under `[boot]` in /etc/wsl.conf, then restart WSL.",
                 "  Without systemd, add this line with `crontab -e`:",
@@ -116,8 +117,7 @@ def _plan_launchd(home: Home, files: Files, seconds: int | None) -> Plan:
     # launchd refuses an agent that others may write to.
     written = files.write(agent, plistlib.dumps(job), mode=0o644)
     if not (start := _switch(home, files, on=True)):
-        note = "The timer is NOT running: HOME is not this account's own home, where launchd looks."
-        return Plan([written], done=[f"Wrote {home.show(agent)}."], notes=[note])
+        return Plan([written], done=[f"Wrote {home.show(agent)}."], notes=[_ANOTHER_HOME])
     return Plan([written, *start], done=[f"Syncing every {as_duration(seconds)}. Its log: {home.show(log)}"])
 
 
@@ -134,10 +134,9 @@ def _switch(home: Home, files: Files, *, on: bool) -> list[Action]:
         # Only stopping comes before the files, and it fails if nothing runs.
         return Action(description, partial(_call, home, *command, check=after_files), after_files, False)
 
+    if not home.is_the_accounts:
+        return []
     if sys.platform == "darwin":
-        # launchd serves the account, whatever HOME says, so a trial in another home must not reach it.
-        if files.real(pwd.getpwuid(os.getuid()).pw_dir) != files.real(home.path):
-            return []
         domain = f"gui/{os.getuid()}"
         stop = step("stop the timer", "launchctl", "bootout", f"{domain}/{NAME}", after_files=False)
         start = step("start the timer", "launchctl", "bootstrap", domain, str(home.path / _AGENT))

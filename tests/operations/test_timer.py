@@ -2,6 +2,7 @@
 
 import os
 import plistlib
+import pwd
 import sys
 from types import SimpleNamespace
 
@@ -24,10 +25,17 @@ def _linux(laptop, monkeypatch):
     laptop.env["PATH"] = f"{laptop.home}/bin:{laptop.env['PATH']}"
 
 
+def make_it_the_accounts_home(machine, monkeypatch):
+    account = pwd.getpwuid(os.getuid())
+    entry = pwd.struct_passwd((*account[:5], str(machine.home), account.pw_shell))
+    monkeypatch.setattr(pwd, "getpwuid", lambda _: entry)
+
+
 @pytest.fixture
-def session(laptop):
+def session(laptop, monkeypatch):
     laptop.write("run/systemd/private", "")
     laptop.env["XDG_RUNTIME_DIR"] = f"{laptop.home}/run"
+    make_it_the_accounts_home(laptop, monkeypatch)
 
 
 def test_the_timer_is_installed_started_changed_and_removed(laptop, session):
@@ -53,6 +61,15 @@ def test_undo_stops_a_new_timer_and_starts_a_removed_one(laptop, session):
 
     laptop.run("undo")
     assert laptop.read("calls").endswith("--user stop agentharness-sync.timer\n--user daemon-reload\n")
+
+
+def test_a_trial_in_another_home_leaves_the_accounts_timer_alone(laptop, session, machine, monkeypatch):
+    make_it_the_accounts_home(machine, monkeypatch)
+
+    assert "HOME is not this account's own" in laptop.run("sync", "--every", "15m").stderr
+    laptop.run("sync", "--every", "off")
+
+    assert laptop.read("calls") == ""
 
 
 def test_a_dry_run_starts_nothing(laptop, session):
@@ -94,7 +111,7 @@ def test_a_mac_gets_a_launchd_agent(laptop, monkeypatch):
     monkeypatch.setattr(timer, "sys", SimpleNamespace(platform="darwin"))
     assert "NOT running" in laptop.run("sync", "--every", "1h").stderr
     assert laptop.read("calls") == ""
-    monkeypatch.setattr(timer, "pwd", SimpleNamespace(getpwuid=lambda _: SimpleNamespace(pw_dir=laptop.home)))
+    make_it_the_accounts_home(laptop, monkeypatch)
 
     laptop.run("sync", "--every", "15m")
 
