@@ -1,5 +1,6 @@
 """harness.toml, and local/harness.toml over it."""
 
+import re
 import tomllib
 from collections.abc import Callable, MutableMapping
 from pathlib import Path
@@ -29,7 +30,7 @@ class Table(NamedTuple):
     def parse(cls, data: bytes | None, source: str) -> "Table":
         try:
             return cls(tomllib.loads(plain(data or b"")), source)
-        except tomllib.TOMLDecodeError as error:
+        except (ValueError, RecursionError) as error:
             hint = f"mend it, or bring back the committed version with `agentharness restore {source}`"
             raise HarnessError(f"{source} is not valid TOML: {error}", hint) from None
 
@@ -102,11 +103,12 @@ def edited_toml(data: bytes, source: str, change: Callable[[MutableMapping[str, 
 
     Table.parse(data, source)
     text = decode(data)
-    windows = text.count("\r\n") == text.count("\n") > 0
-    document = tomlkit.parse(text.replace("\r\n", "\n") if windows else text)
+    ends = set(re.findall(r"\r\n?|\n", text))
+    end = ends.pop() if len(ends) == 1 else "\n"
+    # Mixed line ends stay as they are, but for a lone CR, which TOML does not allow.
+    document = tomlkit.parse(re.sub(r"\r(?!\n)", "\n", text.replace(end, "\n")))
     change(document)
-    text = tomlkit.dumps(document)
-    return encode_like(text.replace("\n", "\r\n") if windows else text, data)
+    return encode_like(tomlkit.dumps(document).replace("\n", end), data)
 
 
 def edit_toml(

@@ -228,7 +228,7 @@ def _with_render(repo: Repo, files: Files, plan: Plan) -> Plan:
     allowlist = Allowlist.of(Config.load(repo.home, view).shared)
     rendered = plan_render(repo.home, view, resume=True)
     rendered.done.clear()
-    return plan + Plan(plan_upkeep(repo.home, view, allowlist)) + rendered
+    return plan + plan_upkeep(repo.home, view, allowlist) + rendered
 
 
 def _choose_tools(home: Home, files: Files, tools: tuple[str, ...], config: Path) -> list[Change]:

@@ -41,8 +41,8 @@ def plan_commit(
     if not allow_deletions and (lost := lost_files(kept, draft.tree)):
         raise MassDeletionError(lost)
     rendered.done.clear()
-    records = [*plan_upkeep(home, files, draft.scope.allowlist), draft.standing.save(home, files)]
-    plan = rendered + Plan(records, notes=left_out_notes(draft))
+    plan = rendered + plan_upkeep(home, files, draft.scope.allowlist)
+    plan += Plan([draft.standing.save(home, files)], notes=left_out_notes(draft))
     if not (changes := draft.changes):
         return plan + Plan(done=["Nothing to commit."])
     # Committed, it would break render on every machine.

@@ -1,11 +1,12 @@
 """Looks back: uncommitted edits, the log, and old versions of a file."""
 
-import time
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from agentharness.allowlist import is_within, why_denied, why_unfit
 from agentharness.changes.files import Files
+from agentharness.changes.kept import plan_copy
 from agentharness.changes.plan import Plan
 from agentharness.errors import RefusedError, UsageError
 from agentharness.home import HARNESS, Home
@@ -57,9 +58,10 @@ def read_diff(home: Home, files: Files, paths: Sequence[str] = ()) -> list[FileD
 
 def read_log(home: Home, limit: int = 20, paths: Sequence[str] = (), agent: str = "") -> list[LogEntry]:
     repo = Repo.open(home)
-    trailers = (f"%(trailers:key={key},valueonly,separator=%x20)" for key in ("Machine", "Agent"))
+    trailers = (f"%(trailers:key={key},valueonly,unfold,separator=%x20)" for key in ("Machine", "Agent"))
     layout = "%x00".join(["%h", "%aI", "%an", *trailers, "%s"])
-    by_agent = ["-F", "-i", f"--grep=Agent: {agent}"] if agent else []
+    name = re.sub(r"[\\.*^$[]", r"\\\g<0>", " ".join(agent.split()))
+    by_agent = ["--basic-regexp", "-i", f"--grep=^Agent: {name}$"] if name else []
     output = repo.git.text("log", f"-{limit}", f"--format={layout}", *by_agent, str(repo.head), "--", *paths)
     return [LogEntry(*line.split("\0", 5)) for line in output.split("\n") if line]
 
@@ -77,29 +79,38 @@ def plan_restore(home: Home, files: Files, path: str, revision: str | None) -> P
             f"{where} ~/{path}", f"`agentharness log ~/{path}` lists the commits that changed it"
         )
     plan = _plan_writing(repo, files, wanted)
-    names = [f"  ~/{name}" for name, entry in wanted.items() if _differs(repo, files, name, entry)]
+    names = [name for name, entry in wanted.items() if _differs(repo, files, name, entry)]
     if not names:
         return plan + Plan(done=[f"~/{path} is already as it was in {str(commit)[:8]}."])
     heading = f"Restored {count(len(names), 'file')} from {str(commit)[:8]}:"
-    return Plan(done=[heading, *first_few(names)]) + plan
+    done = [heading, *first_few([f"  ~/{name}" for name in names])]
+    return Plan(done=done) + plan + plan_keeping(repo, files, names)
+
+
+def plan_keeping(repo: Repo, files: Files, paths: Iterable[str]) -> Plan:
+    """Undo's history is bounded, so those of these files that are not as committed get a copy that lasts."""
+    home, committed = repo.home, repo.tree(repo.head)
+    copies = [
+        plan_copy(home, files, home.path / path, f"~/{path} was not committed")
+        for path in paths
+        if files.read(home.path / path)
+        and (path not in committed or _differs(repo, files, path, committed[path]))
+    ]
+    return Plan(
+        (c for copy in copies for c in copy.changes), notes=(n for copy in copies for n in copy.notes)
+    )
 
 
 def _plan_writing(repo: Repo, files: Files, wanted: Tree) -> Plan:
-    home = repo.home
-    committed, keep = repo.tree(repo.head), home.state / "kept" / str(time.time_ns())
     repo.load(wanted.values())
-    changes, kept = [], []
+    changes = []
     for name, entry in wanted.items():
-        place, present = home.path / name, files.read(home.path / name)
+        place = repo.home.path / name
         if files.kind(place) not in ("file", None) or "file" in map(files.kind, place.parents):
             hint = "move it aside, then restore again"
             raise RefusedError(f"something else is in the way of ~/{name}", hint)
         changes.append(files.write(place, repo.read(entry), executable=entry.mode == EXECUTABLE))
-        # Undo's history is bounded, so what no commit holds gets a copy that lasts.
-        if present is not None and blob_id(present) not in (entry.blob, committed.get(name, entry).blob):
-            changes.append(files.write(keep / name, present, mode=0o600))
-            kept.append(f"Your uncommitted version is kept at {home.show(keep / name)}")
-    return Plan(changes, done=first_few(kept))
+    return Plan(changes)
 
 
 def _is_in_harness(home: Home, text: str) -> bool:

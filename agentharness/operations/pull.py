@@ -8,6 +8,7 @@ from agentharness.changes.files import Files
 from agentharness.changes.plan import Plan
 from agentharness.errors import HarnessError, RefusedError
 from agentharness.home import HARNESS, SKELETON, Home
+from agentharness.operations.history import plan_keeping
 from agentharness.operations.render import plan_render, plan_unrender
 from agentharness.repo.pull import Pull, Pulled
 from agentharness.repo.store import Repo
@@ -70,7 +71,7 @@ def plan_landing(repo: Repo, files: Files, pulled: Pulled) -> Plan:
         reasons = {path: conflict.reason for path, conflict in pulled.conflicts.items()}
         return Plan(pulled.changes, problems=[ConflictError(reasons)])
     names = [f"  {change:<10}~/{path}" for path, change in pulled.updated.items()]
-    plan = Plan(pulled.changes)
+    plan = Plan(pulled.changes) + plan_keeping(repo, files, pulled.overruled)
     if names:
         plan.done += [f"Pulled {count(len(names), 'file')}:", *first_few(names)]
     if pulled.waiting:
@@ -78,7 +79,7 @@ def plan_landing(repo: Repo, files: Files, pulled: Pulled) -> Plan:
     if pulled.blocked:
         plan.problems.append(BlockedError(pulled.blocked))
     files = files.after(plan.changes)
-    plan += Plan(plan_upkeep(home, files, pulled.allowlist))
+    plan += plan_upkeep(home, files, pulled.allowlist)
     # A template that is broken here must not keep out the pull that may mend it.
     try:
         rendered = plan_render(home, files)

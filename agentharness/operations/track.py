@@ -104,18 +104,20 @@ def _check_trackable(home: Home, files: Files, path: str) -> None:
 
 
 def _listing(home: Home, files: Files, config: Path, key: str, path: str, listed: bool, *done: str) -> Plan:
+    positions = _positions(Table.load(home, files, config).strings(key), path)
+
     def change(document: MutableMapping[str, Any]) -> None:
         if isinstance(document.setdefault(key, []), str):
             document[key] = [document[key]]
         entries = document[key]
-        for index in reversed(_positions(Table({key: list(entries)}, home.show(config)).strings(key), path)):
+        for index in reversed(positions):
             del entries[index]
         if listed:
             entries.append(f"~/{path}")
 
     edit = edit_toml(home, files, config, change)
     allowlist = Allowlist.of(Config.load(home, files.after([edit])).shared)
-    return Plan([edit, *plan_upkeep(home, files, allowlist)], done=done)
+    return Plan([edit], done=done) + plan_upkeep(home, files, allowlist)
 
 
 def _positions(entries: Sequence[str], path: str) -> list[int]:

@@ -5,12 +5,12 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from agentharness.changes.files import Files
+from agentharness.changes.kept import plan_copy
 from agentharness.changes.plan import Edit, Plan
 from agentharness.errors import HarnessError, RefusedError
 from agentharness.home import Home
 from agentharness.render.ledger import Ledger
 from agentharness.render.outputs import Output, Remark
-from agentharness.text import digest
 
 
 class Reconciler:
@@ -100,11 +100,3 @@ class _Attempt:
         self.work.plan.problems.append(error)
         self.work.owned[self.owned :] = self.earlier
         return True
-
-
-def plan_copy(home: Home, files: Files, path: Path, reason: str) -> Plan:
-    """Unlike the undo history, these copies are never pruned."""
-    data = files.read(path) or b""
-    copy = home.state / "kept" / digest(data) / path.name
-    note = f"{reason}. The file as it was is kept at {home.show(copy)}"
-    return Plan([files.write(copy, data, mode=0o600)], notes=[note])

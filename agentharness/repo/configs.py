@@ -50,8 +50,9 @@ def merge_toml(path: str, base: bytes, mine: bytes, theirs: bytes) -> bytes | No
         merged = edited_toml(mine, path, lambda document: _merge(document, *versions, lists=path == CONFIG))
     except LookupError:
         return None
-    old, new, kept = (set(_COMMENT.findall(plain(data))) for data in (base, theirs, merged))
-    return merged if new - old <= kept and parse_config(path, merged) is not None else None
+    old, ours, other, kept = (set(_COMMENT.findall(plain(data))) for data in (base, mine, theirs, merged))
+    comments = (ours & other) | ((ours | other) - old)
+    return merged if comments <= kept and parse_config(path, merged) is not None else None
 
 
 def _merge(document: MutableMapping[str, Any], *versions: dict[str, Any], lists: bool = False) -> None:
@@ -64,14 +65,19 @@ def _merge(document: MutableMapping[str, Any], *versions: dict[str, Any], lists:
             _merge(document[key], base or {}, mine, theirs)
         elif mine == base and theirs is None:
             del document[key]
+        elif lists and all(isinstance(value, list | None) for value in (base, mine, theirs)):
+            _merge_list(document.setdefault(key, []), base or [], theirs or [])
         elif mine == base:
             document[key] = theirs
-        elif lists and all(isinstance(value or [], list) for value in (base, mine, theirs)):
-            base, mine, theirs = base or [], mine or [], theirs or []
-            kept = [item for item in mine if item in theirs or item not in base]
-            document[key] = kept + [item for item in theirs if item not in base and item not in mine]
         else:
             raise LookupError(key)
+
+
+def _merge_list(mine: list[Any], base: list[Any], theirs: list[Any]) -> None:
+    """In place, so that the comments between the items stay."""
+    for item in [item for item in mine if item in base and item not in theirs]:
+        mine.remove(item)
+    mine.extend([item for item in theirs if item not in base and item not in mine])
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

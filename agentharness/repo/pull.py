@@ -4,7 +4,7 @@ from itertools import filterfalse
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
-from agentharness.allowlist import Allowlist, home_paths, is_within
+from agentharness.allowlist import Allowlist, fold, home_paths, is_within
 from agentharness.changes.files import Files
 from agentharness.changes.plan import Change, Edit, MoveRef
 from agentharness.config import Config, Table
@@ -49,6 +49,8 @@ class Pulled(NamedTuple):
     # Incoming files with something in their way that we cannot merge with, such as a link.
     blocked: list[str]
     allowlist: Allowlist
+    # Updated files in which a choice of the user's may drop this machine's lines.
+    overruled: tuple[str, ...] = ()
 
 
 class _Landed(NamedTuple):
@@ -107,7 +109,11 @@ class Pull:
             changes.append(self._move(base, target, unread))
         elif self.standing.behind.keys() - behind.keys():
             changes.append(MoveRef("update git's index", self.head, lambda: self.head, False, unread))
-        return Pulled(changes, {}, landed.updated, waiting, sorted(landed.blocked), scope.allowlist)
+        given_up = {fold(path) for path, choice in self.choices.items() if choice != "mine"}
+        overruled = tuple(path for path in landed.updated if is_within(fold(path), given_up))
+        return Pulled(
+            changes, {}, landed.updated, waiting, sorted(landed.blocked), scope.allowlist, overruled
+        )
 
     def _merge_commits(self, base: str | None) -> Merged:
         if faults := faults_in(self.repo, self.their_tree, self.mine, "the remote's"):
@@ -193,13 +199,17 @@ class Pull:
         for root in dict.fromkeys(scope.allowlist.roots):
             gone = [home / path for path in changed if path not in merged and is_within(path, [root])]
             removals += self.files.remove_all(gone, keep=home / root)
-        emptied = self.files.after(removals)
+        emptied, going = self.files.after(removals), {fold(str(edit.path)) for edit in removals}
         self.repo.load(merged.get(path) for path in changed)
         writes: dict[Path, Edit] = {}
         for path in filter(merged.__contains__, changed):
             place, entry = home / path, merged[path]
-            folders = (emptied.kind(parent) for parent in place.parents if home in parent.parents)
-            if emptied.kind(place) != ("file" if path in live else None) or {"file", "other"} & set(folders):
+            above = {parent: emptied.kind(parent) for parent in place.parents if home in parent.parents}
+            # Where case is folded, a folder that is about to go answers to its new spelling too.
+            if emptied.kind(place) != ("file" if path in live else None) or any(
+                kind and (kind != "folder" or fold(str(emptied.real(parent))) in going)
+                for parent, kind in above.items()
+            ):
                 blocked.add(path)
                 continue
             edit = emptied.write(place, self.repo.read(entry), executable=entry.mode == EXECUTABLE)

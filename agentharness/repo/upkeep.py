@@ -8,7 +8,8 @@ from pathlib import Path
 
 from agentharness.allowlist import DENIED, HARMLESS_ENDINGS, Allowlist
 from agentharness.changes.files import Files
-from agentharness.changes.plan import Change
+from agentharness.changes.kept import plan_copy
+from agentharness.changes.plan import Edit, Plan
 from agentharness.git import Git
 from agentharness.home import Home
 
@@ -53,7 +54,7 @@ def pin_state_folder(home: Home) -> None:
         home.state_link.symlink_to(os.path.relpath(home.state, home.state_link.parent.resolve()))
 
 
-def plan_upkeep(home: Home, files: Files, allowlist: Allowlist) -> list[Change]:
+def plan_upkeep(home: Home, files: Files, allowlist: Allowlist) -> Plan:
     hooks = home.repo / "hooks"
     quoted_hooks = re.sub(r'["\\]', r"\\\g<0>", str(hooks))
     wanted = {
@@ -64,17 +65,35 @@ def plan_upkeep(home: Home, files: Files, allowlist: Allowlist) -> list[Change]:
         home.repo / "info/attributes": f"{_BANNER}* -text -filter -ident -working-tree-encoding\n",
         **{hooks / name: _HOOK.format(banner=_BANNER, name=name) for name in HOOKS},
     }
-    changes: list[Change] = []
-    for path, text in wanted.items():
-        present = files.read(path)
-        if present and _BANNER.encode() not in present and not files.kind(f"{path}.user"):
-            changes.append(files.write(f"{path}.user", present, executable=os.access(path, os.X_OK)))
-        changes.append(files.write(path, text, executable=text.startswith("#!")))
+    plan = Plan(_unshare(files, hooks))
+    files = files.after(plan.changes)
+    for path in wanted:
+        if files.kind(path, follow=False) and _BANNER.encode() not in (files.read(path) or b""):
+            plan += _set_aside(home, files, path)
+            files = files.after(plan.changes)
+    changes = [files.write(path, text, executable=text.startswith("#!")) for path, text in wanted.items()]
     config = files.read(home.repo / "config") or b""
     if b"agentharness/config" not in config:
         changes.append(files.write(home.repo / "config", config.rstrip(b"\n") + b"\n" + _INCLUDE.encode()))
-    changes.append(files.write(home.repo / "HEAD", "ref: refs/heads/main\n"))
-    return changes
+    return plan + Plan([*changes, files.write(home.repo / "HEAD", "ref: refs/heads/main\n")])
+
+
+def _unshare(files: Files, folder: Path) -> list[Edit]:
+    """Turns a link to a folder, which other repos may use too, into a folder of links."""
+    if files.kind(folder, follow=False) != "link":
+        return []
+    shared, removal = files.real(folder), files.remove(folder)
+    view = files.after([removal])
+    return [removal, *(view.link(folder / name, str(shared / name)) for name in files.entries(shared))]
+
+
+def _set_aside(home: Home, files: Files, path: Path) -> Plan:
+    """A link is moved as a link: the script that it leads to is the user's."""
+    removal, aside = files.remove(path), files.remove(f"{path}.user")
+    if not aside.before:
+        return Plan([removal, aside._replace(after=removal.before)])
+    reason = f"Replaced {home.show(path)}: add what you need of it to {aside.path.name}"
+    return Plan([removal]) + plan_copy(home, files, path, reason)
 
 
 def _exclude(allowlist: Allowlist) -> str:

@@ -49,6 +49,25 @@ def test_an_agent_writes_at_the_last_instant_before_we_do(behind, monkeypatch, s
     assert [path.name for path in note.parent.iterdir()] == ["note.md"]
 
 
+@pytest.mark.parametrize("atomic_swap", [True, False])
+def test_an_agent_creates_the_file_at_the_last_instant(laptop, desktop, monkeypatch, atomic_swap):
+    laptop.write(NOTE, "laptop\n")
+    laptop.run("sync")
+    create = transaction._create
+
+    def agent_first(path, content, **options):
+        create(path, content, **options)
+        if Path(path).parent == (desktop.home / NOTE).parent:
+            desktop.write(NOTE, "agent\n")
+
+    monkeypatch.setattr(transaction, "_create", agent_first)
+    if not atomic_swap:
+        monkeypatch.setattr(rename, "_rename", lambda *_: False)
+
+    assert "created on both sides" in desktop.run("pull", check=False).stderr
+    assert desktop.read(NOTE) == "agent\n"
+
+
 def test_a_write_through_a_handle_opened_before_the_pull_is_rescued(behind):
     with open(behind.home / NOTE, "a") as handle:
         behind.run("pull")

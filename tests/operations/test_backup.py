@@ -163,3 +163,13 @@ def test_a_dry_run_makes_no_repository(laptop, disk):
 
     assert result.stdout == f"Would snapshot ~/.agents, ~/.agent-harness.git to {disk}\n"
     assert (disk.exists(), last_backup(Home(laptop.env))) == (False, None)
+
+
+@heavy
+def test_undo_passes_over_a_backup_unless_it_named_a_new_repository(laptop, disk):
+    laptop.run("backup", "--repo", disk)
+    laptop.run("new", "memory", "lesson")
+    laptop.run("backup")
+
+    assert "Undid `new`" in laptop.run("undo").stdout
+    assert "local/harness.toml" in laptop.run("undo").stdout

@@ -240,3 +240,62 @@ def test_a_config_that_does_not_parse_is_not_committed(laptop):
     assert (result.status, "mcp.toml is not valid TOML" in result.stderr) == (3, True)
     laptop.run("restore", "tools/mcp.toml")
     assert "Nothing to commit" in laptop.run("commit").stdout
+
+
+@pytest.mark.parametrize(("deleted", "status"), [(6, 0), (7, 1)])
+def test_half_of_a_folder_may_go_but_no_more(laptop, deleted, status):
+    notes = [laptop.write(f"notes/{index}.md", f"note {index}") for index in range(12)]
+    laptop.run("track", "~/notes")
+    laptop.run("commit")
+    for note in notes[:deleted]:
+        note.unlink()
+
+    assert laptop.run("commit", check=False).status == status
+
+
+def test_a_new_spelling_is_committed_where_git_ignores_case(laptop):
+    laptop.git("config", "core.ignoreCase", "true")  # as `git init` does on a Mac
+    folder = laptop.write(".agents/Notes/Plan.md", "A plan.\n").parent
+    laptop.run("commit")
+    (folder / "Plan.md").rename(folder / "plan.md")
+    folder.rename(folder.with_name("notes"))
+
+    laptop.run("commit")
+
+    assert [path for path in committed(laptop) if "plan" in path.lower()] == [".agents/notes/plan.md"]
+
+
+@pytest.mark.parametrize("linked", ["hooks/pre-commit", "hooks"])
+def test_a_hook_that_is_linked_from_elsewhere_is_not_written_over_and_still_runs(laptop, linked):
+    laptop.write("dotfiles/hooks/pre-commit", "#!/bin/sh\ntouch ~/own-hook-ran\n").chmod(0o755)
+    laptop.execute("rm", "-r", f".agent-harness.git/{linked}")
+    (laptop.home / ".agent-harness.git" / linked).symlink_to(laptop.home / "dotfiles" / linked)
+    before = laptop.snapshot()
+
+    laptop.run("commit")
+
+    assert laptop.snapshot() == before
+    assert "commit refused" in laptop.git("commit", "--allow-empty", "-m", TOKEN, check=False).stderr
+    assert laptop.exists("own-hook-ran")
+
+
+def test_a_second_hook_put_in_place_of_ours_is_kept_too(laptop):
+    for text in ("first", "second"):
+        laptop.write(".agent-harness.git/hooks/pre-push", text)
+        result = laptop.run("commit")
+
+    assert laptop.read(".agent-harness.git/hooks/pre-push.user") == "first"
+    assert laptop.read(result.stderr.rpartition("~/")[2].strip()) == "second"
+
+
+def test_log_gives_the_commits_of_one_agent_and_no_other(laptop):
+    for agent in ("pi", "pilot", "c++"):
+        laptop.write(f".agents/memory/{agent}.md", agent)
+        laptop.run("commit", "--agent", agent, "-m", "Tell the agent: pi")
+    laptop.git("commit", "--no-verify", "--allow-empty", "-m", "By hand\n\nAgent: a long\n  name")
+
+    def agents(*options):
+        return [commit["agent"] for commit in laptop.run("log", "--json", *options).json["commits"]]
+
+    assert (agents("--agent", "PI"), agents("--agent", "c++")) == (["pi"], ["c++"])
+    assert agents("-n1") == ["a long name"]

@@ -55,7 +55,7 @@ def test_restore_keeps_the_present_version_and_every_other_file(laptop):
     result = laptop.run("restore", "~/.agents/memory", "--from", "HEAD~1")
 
     assert (laptop.read(NOTE), laptop.read(".agents/memory/later.md")) == ("first\n", "later")
-    kept = result.stdout.rpartition("~/")[2].strip()
+    kept = result.stderr.rpartition("~/")[2].strip()
     assert laptop.read(kept) == "uncommitted\n"
     laptop.write(kept, "a file in the state folder that has moved on\n")
     laptop.run("undo")

@@ -1,3 +1,4 @@
+import os
 import re
 import shutil
 
@@ -373,3 +374,47 @@ def test_status_tells_of_a_failed_sync_and_of_unpushed_work(desktop, remote):
     remote.with_name("away").rename(remote)
     desktop.run("sync")
     assert "failed" not in desktop.run("status").stdout
+
+
+def test_a_remote_that_cannot_move_its_branch_is_quoted(laptop, desktop, remote, monkeypatch):
+    monkeypatch.setattr("agentharness.operations.sync._PUSH_ATTEMPTS", 2)
+    (remote / "refs/heads/main.lock").touch()
+    edit(laptop, "one", "ONE")
+
+    result = laptop.run("sync", check=False)
+
+    assert (result.status, "main.lock" in result.stderr) == (1, True)
+
+
+def test_uncommitted_lines_that_give_way_to_theirs_get_a_lasting_copy(laptop, desktop):
+    edit(laptop, "one", "laptop")
+    laptop.run("sync")
+    edit(desktop, "one", "desktop")
+    mine = desktop.read(NOTE)
+    desktop.run("pull", check=False)
+
+    result = desktop.run("resolve", NOTE, "--theirs")
+
+    assert desktop.read(NOTE) == laptop.read(NOTE)
+    assert desktop.read(result.stderr.rpartition("~/")[2].strip()) == mine
+
+
+def test_new_spellings_arrive_where_case_is_folded(laptop, desktop, monkeypatch):
+    folder = laptop.write(".agents/Ideas/old.md", "old").parent
+    laptop.run("sync")
+    desktop.run("pull")
+    folder.rename(folder.with_name("ideas"))
+    laptop.write(".agents/ideas/new.md", "new")
+    (laptop.home / NOTE).rename(laptop.home / ".agents/rules/Note.md")
+    laptop.run("sync")
+    lstat, top = os.lstat, desktop.home / ".agents"
+
+    def folding_lstat(path, **options):
+        spellings = map(str, top.rglob("*")) if str(path).startswith(f"{top}/") else ()
+        return lstat(next((name for name in spellings if name.lower() == str(path).lower()), path), **options)
+
+    with monkeypatch.context() as mac:
+        mac.setattr(os, "lstat", folding_lstat)
+        desktop.run("pull")
+
+    assert harness(desktop) == harness(laptop)

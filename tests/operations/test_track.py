@@ -251,3 +251,54 @@ def test_a_script_that_a_server_runs_waits_for_trust_too(laptop, desktop):
 
     assert "a server or a wiki source runs it" in desktop.run("pull", check=False).stderr
     assert not desktop.exists(".agents/tools/x.sh")
+
+
+def test_a_merge_by_key_keeps_the_comments_in_a_list(laptop, desktop):
+    for machine, name in ((laptop, "a"), (desktop, "b")):
+        machine.write(f"{name}.md", name)
+    laptop.write(".agents/harness.toml", "format = 1\ntrack = [\n]\n")
+    laptop.run("sync")
+    desktop.run("pull")
+    laptop.run("track", "~/a.md")
+    laptop.run("sync")
+    desktop.write(".agents/harness.toml", 'format = 1\ntrack = [\n  "~/b.md",  # for the tax return\n]\n')
+
+    desktop.run("pull", check=False)
+    desktop.run("trust", "--yes")
+
+    assert "# for the tax return" in desktop.read(".agents/harness.toml")
+    assert desktop.read("a.md") == "a"
+
+
+def test_a_merge_by_key_that_would_drop_a_comment_is_a_conflict(laptop, desktop):
+    path = ".agents/memory/list.toml"
+    laptop.write(path, "items = [\n  1,\n]\n")
+    laptop.run("sync")
+    desktop.run("pull")
+    laptop.write(path, "items = [\n  2,\n]\n")
+    laptop.run("sync")
+    desktop.write(path, "items = [\n  1,  # why\n]\n")
+
+    assert "1 conflict" in desktop.run("pull", check=False).stderr
+    assert "# why" in desktop.read(path)
+
+
+@pytest.mark.parametrize("end", ["\r", "\r\n"])
+def test_a_config_keeps_its_line_ends(laptop, end):
+    laptop.write("a.md", "a")
+    laptop.write(".agents/harness.toml", f"# Mine{end}format = 1{end}")
+
+    laptop.run("track", "~/a.md")
+
+    assert laptop.read(".agents/harness.toml") == f'# Mine{end}format = 1{end}track = ["~/a.md"]{end}'
+
+
+@pytest.mark.parametrize(
+    "text", ["skip = 5", "skip = " + "[" * 5000, "skip = " + "1" * 5000], ids=["type", "deep", "long"]
+)
+def test_a_config_that_makes_no_sense_is_named(laptop, text):
+    laptop.write(".agents/local/harness.toml", text)
+
+    result = laptop.run("untrack", "--here", "~/.agents/rules", check=False)
+
+    assert (result.status, "~/.agents/local/harness.toml" in result.stderr) == (3, True)

@@ -3,12 +3,12 @@
 from pathlib import Path
 
 from agentharness.changes.files import Files
+from agentharness.changes.kept import plan_copy
 from agentharness.changes.plan import Plan
 from agentharness.errors import HarnessError, RefusedError
 from agentharness.home import Home
 from agentharness.render.configs.config_file import ConfigFile
 from agentharness.render.configs.values import MISSING, Key
-from agentharness.render.reconciler import plan_copy
 from agentharness.team.manifest import MANIFEST, load_team
 from agentharness.team.project_map import is_edited, mapped_paths, write_map
 
