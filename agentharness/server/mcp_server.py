@@ -24,7 +24,7 @@ from agentharness.home import Home
 from agentharness.server.git_tools import GitTools
 from agentharness.server.grants import Grant, find_token
 from agentharness.server.note_tools import NoteTools
-from agentharness.server.offer import Offer
+from agentharness.server.offer import Offer, Tools
 from agentharness.server.relay_tools import RelayTools
 
 _INSTRUCTIONS = (
@@ -55,7 +55,7 @@ class NotesServer(MCPServer[None]):
             tools = group(home, root, grant, cwd)
             for name, function in vars(group).items():
                 if offer := getattr(function, "offer", None):
-                    self._offer(home, getattr(tools, name), offer)
+                    self._offer(tools, getattr(tools, name), offer)
 
     async def list_tools(self) -> list[Tool]:
         grant = self._grant()
@@ -73,16 +73,17 @@ class NotesServer(MCPServer[None]):
         given = {key: value for key, value in arguments.items() if value is not None}
         return await super().call_tool(name, given, context)
 
-    def _offer(self, home: Home, method: Callable[..., Any], offer: Offer) -> None:
+    def _offer(self, tools: Tools, method: Callable[..., Any], offer: Offer) -> None:
         @functools.wraps(method)
         def explained(**arguments: Any) -> Any:
             # The SDK hides the text of any other exception.
             try:
                 return _sendable(method(**arguments))
             except HarnessError as error:
-                raise ToolError(_sendable(str(error))) from None
+                failure = str(error)
             except OSError as error:
-                raise ToolError(_sendable(f"{home.show(error.filename or '')}: {error.strerror}")) from None
+                failure = f"{tools.home.show(error.filename or '')}: {error.strerror}"
+            raise ToolError(_sendable(tools.screened(failure)))
 
         hints = ToolAnnotations(
             read_only_hint=offer.read_only, destructive_hint=offer.destructive, open_world_hint=False

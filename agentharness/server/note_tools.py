@@ -67,7 +67,7 @@ class NoteTools(Tools):
         if files.kind(folder.root / path) is None and files.kind(folder.root / f"{path}.md"):
             path = folder.locate(files, f"{path}.md")
         if files.kind(folder.root / path) == "folder":
-            return {"path": path or ".", "entries": first_few(self._listing(folder, files, path), 500)}
+            return {"path": path or ".", "entries": self._listing(folder, files, path)}
         data = _existing(folder, files, path)
         self.refuse_secrets(files, folder.root / path, data)
         text = plain(data)
@@ -140,7 +140,7 @@ class NoteTools(Tools):
         """Rename a note or a folder of notes, and rewrite the links to it."""
 
         def planner(files: Files) -> Plan:
-            old, new = (self.folder.locate(files, given) for given in (path, new_path))
+            old, new = (given and (self.folder.locate(files, given) or ".") for given in (path, new_path))
             self.refuse_secrets(files, self.folder.root / new, b"")
             plan = plan_move(self.home, files, self.folder.root, old, new + "/" * new_path.endswith("/"))
             for edit in plan.edits:
@@ -169,8 +169,8 @@ class NoteTools(Tools):
         names = [f"{path}/{name}".lstrip("/") for name in files.entries(folder.root / path)]
         return [
             name + "/" * (files.kind(folder.root / name) == "folder")
-            for name in names
-            if folder.is_served(files, name) and not self.secrets_in(files, folder.root / name, b"")
+            for name in first_few([name for name in names if folder.is_served(files, name)], 500)
+            if not self.secrets_in(files, folder.root / name, b"")
         ]
 
     def _folder(self, workspace: str) -> Folder:

@@ -19,6 +19,7 @@ Method = TypeVar("Method", bound=Callable[..., Any])
 Agent = Annotated[str, Field(description="Your tool's name, such as claude or codex")]
 
 MOST_ANSWER_CHARACTERS = 30_000
+_WITHHELD = "(A part is withheld, as it holds a secret. Tell the user to run `agentharness scan`.)"
 
 
 class Offer(NamedTuple):
@@ -46,7 +47,16 @@ class Tools:
 
     def carry_out(self, name: str, planner: Planner) -> str:
         plan = carry_out(self.home, planner, f"serve {name}")
-        return "\n".join([*plan.done, *plan.notes, *(f"Error: {problem}" for problem in plan.problems)])
+        report = "\n".join([*plan.done, *plan.notes, *(f"Error: {problem}" for problem in plan.problems)])
+        return self.screened(report)
+
+    def screened(self, text: str, gap: str = "\n") -> str:
+        """Without each part that holds a secret. Even a file's name may."""
+        files = Files()
+        return gap.join(
+            _WITHHELD if self.secrets_in(files, "tool message", part.encode(errors="replace")) else part
+            for part in text.split(gap)
+        )
 
     def secrets_in(self, files: Files, name: str | Path, data: bytes) -> list[str]:
         """Where they are, and of what kind."""

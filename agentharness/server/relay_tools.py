@@ -16,14 +16,8 @@ class RelayTools(Tools):
     @tool("relay", read_only=True)
     def brief(self, agent: Agent = "", folder: str = "") -> str:
         """Call first: the focus, your role, the project at `folder`, waiting handoffs, others' claims."""
-        files = Files()
-        text = read_brief(self.home, files, agent, self.home.expand(folder) if folder else self.cwd).text
-        return "\n\n".join(
-            "(A section is withheld, as it holds a secret. Tell the user to run `agentharness scan`.)"
-            if self.secrets_in(files, "brief message", section.encode())
-            else section
-            for section in text.split("\n\n")
-        )
+        brief = read_brief(self.home, Files(), agent, self.home.expand(folder) if folder else self.cwd)
+        return self.screened(brief.text, "\n\n")
 
     @tool("relay")
     def handoff_add(
