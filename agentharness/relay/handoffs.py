@@ -103,7 +103,9 @@ def _with_front_matter(home: Home, fields: Mapping[str, str], body: str) -> str:
     import yaml
 
     stamped = {**fields, "created": timestamp(), "machine": home.machine}
-    lines = {key: " ".join(value.split()) for key, value in stamped.items() if value}
+    # PyYAML would write a byte that is not UTF-8 as an escape that no parser reads.
+    texts = {key: value.encode(errors="replace").decode() for key, value in stamped.items() if value}
+    lines = {key: " ".join(text.split()) for key, text in texts.items()}
     return f"---\n{yaml.safe_dump(lines, allow_unicode=True, sort_keys=False, width=10**9)}---\n{body}\n"
 
 

@@ -113,3 +113,9 @@ def test_bad_input_changes_nothing(laptop):
     assert "matches 2 handoffs" in laptop.run("handoff", "done", "checkout", check=False).stderr
     assert laptop.run("handoff", "done", "../USER.md", check=False).status == 1
     assert laptop.snapshot() == before
+
+
+def test_a_task_typed_in_a_legacy_encoding_gives_a_valid_record(laptop):
+    laptop.run("handoff", "add", "--from", "codex", "--task", "Finish the caf\udce9")
+
+    assert laptop.run("check").stdout == "Nothing is out of order.\n"

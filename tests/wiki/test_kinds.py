@@ -11,13 +11,23 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 from tests.postgres_rig import postgres  # noqa: F401
-from tests.wiki.blog import QUERY, add_source, exported, items, state_files
+from tests.wiki.blog import QUERY, add_source, exported, items, pending, state_files
 
 LINES = '{"key": 1, "title": "Пчёлы", "body": "Мёд и воск, улей и пасека"}\n{"key": "b", "body": "Two"}\n'
 
 
 def all_bytes(machine):
     return b"".join(path.read_bytes() for path in machine.home.rglob("*") if path.is_file())
+
+
+def test_names_in_a_legacy_encoding_get_keys_of_their_own(machine):
+    for name in ("caf\udce9.md", "caf\udce8.md"):
+        machine.write(f"docs/{name}", "Espresso.")
+    add_source(machine, "docs", kind="folder", path="~/docs", include="*.md")
+
+    machine.run("wiki", "refresh")
+
+    assert list(pending(machine)) == [r"docs:caf\xe8.md", r"docs:caf\xe9.md"]
 
 
 def test_a_folder_gives_its_documents_and_nothing_else(machine):

@@ -76,8 +76,10 @@ def _walk(folder: str, prefix: str, barred: set[str]) -> Iterator[tuple[str, os.
     for entry in entries:
         if entry.name.startswith(".") or entry.name == "node_modules" or entry.path in barred:
             continue
+        # A name in a legacy encoding still needs a key of its own.
+        name = prefix + os.fsencode(entry.name).decode(errors="backslashreplace")
         # A link in somebody else's repo could point at any file of the user's.
         if entry.is_dir(follow_symlinks=False):
-            yield from _walk(entry.path, f"{prefix}{entry.name}/", barred)
+            yield from _walk(entry.path, f"{name}/", barred)
         elif entry.is_file(follow_symlinks=False):
-            yield prefix + entry.name, entry
+            yield name, entry
