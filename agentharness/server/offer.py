@@ -8,7 +8,7 @@ from pydantic import Field
 
 from agentharness.changes.applier import Planner, carry_out
 from agentharness.changes.files import Files
-from agentharness.errors import RefusedError
+from agentharness.errors import HarnessError, RefusedError
 from agentharness.guard.scanner import Guard
 from agentharness.home import Home
 from agentharness.server.folder import Folder
@@ -52,9 +52,12 @@ class Tools:
 
     def screened(self, text: str, gap: str = "\n") -> str:
         """Without each part that holds a secret. Even a file's name may."""
-        files = Files()
+        try:
+            guard = Guard.load(self.home, Files())
+        except HarnessError as error:
+            return f"The answer is withheld, as the guard cannot run: {error}"
         return gap.join(
-            _WITHHELD if self.secrets_in(files, "tool message", part.encode(errors="replace")) else part
+            _WITHHELD if guard.scan("tool message", part.encode(errors="replace")) else part
             for part in text.split(gap)
         )
 

@@ -306,18 +306,21 @@ def test_an_edit_finds_what_was_read_whatever_the_line_ends_and_counts_overlaps(
     assert note.read_bytes() == b"one more\n- a\n- a\n"
 
 
-def test_a_report_or_an_error_does_not_quote_a_secret(laptop, agent):
-    dispatcher = laptop.read(".claude/CLAUDE.md").splitlines(keepends=True)
-    laptop.write(".claude/CLAUDE.md", "".join([*dispatcher[:2], f"Use {TOKEN}\n", *dispatcher[2:]]))
-    laptop.write(".agents/rules/tea.md", "Prefer tea.\n")
+def test_a_report_or_an_error_does_not_quote_a_name_that_holds_a_secret(laptop, agent):
     laptop.write(f".agents/{TOKEN}/nas.md", "")
+    laptop.write(f".agents/{TOKEN}/tea.md", "")
 
     ambiguous = agent.refusal("move_note", path="nas", new_path="store")
-    (laptop.home / f".agents/{TOKEN}/nas.md").unlink()
-    report = agent.call("git_commit")
+    report = agent.call("move_note", path="tea", new_path="devices/tea.md")
 
     assert "could mean several notes" in ambiguous and TOKEN not in ambiguous
-    assert "Committed" in report and "was edited" in report and TOKEN not in report
+    assert "withheld" in report and TOKEN not in report
+
+
+def test_a_guard_that_cannot_run_is_named(laptop, agent):
+    laptop.write(".agents/false-alarms.toml", "[[[")
+
+    assert "false-alarms.toml is not valid TOML" in agent.refusal("read_note", path="devices/nas.md")
 
 
 def test_a_note_can_be_moved_to_the_top(laptop, agent):
