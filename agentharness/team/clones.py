@@ -64,7 +64,8 @@ def fetch(git: Git, url: str) -> None:
     if repo_identity(url) == repo_identity(address_of(git.cwd)):
         # The user's own address for it, which may be ssh where the team's is https.
         source = [remotes(git.cwd)[0], "+refs/heads/*:refs/remotes/origin/*"]
-    # As a pattern, so that a remote with no default branch is no error.
+    # As a pattern, so that a remote with no default branch is no error. The last answer must not stand then.
+    git.run("update-ref", "-d", _FETCHED)
     talk(git, f"fetch {url}", "fetch", "--progress", "--", *source, f"+HEAD*:{_FETCHED}*")
 
 

@@ -81,6 +81,17 @@ def test_a_remote_whose_default_branch_was_never_pushed_is_read_at_main(acme, la
     assert head(laptop) == new
 
 
+def test_update_forgets_a_default_branch_that_the_remote_no_longer_has(acme, laptop):
+    laptop.run("team", "join", acme.url)
+    laptop.run("team", "update")
+    git(laptop, acme.url, "symbolic-ref", "HEAD", "refs/heads/master")
+    new = acme.push("README.md", "More.\n")
+
+    laptop.run("team", "update", "--yes")
+
+    assert head(laptop) == new
+
+
 def test_update_loses_no_edit_ignored_file_or_commit(acme, laptop):
     old = acme.head()
     laptop.run("team", "join", acme.url)
