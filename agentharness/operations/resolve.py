@@ -14,6 +14,7 @@ from agentharness.operations.pull import plan_landing, start_pull
 from agentharness.repo.configs import is_broken
 from agentharness.repo.lines import merge_lines
 from agentharness.repo.patch import patch
+from agentharness.repo.snapshot import Scope, take_snapshot
 from agentharness.repo.store import Repo
 from agentharness.repo.sync_record import LastSync, Standing
 from agentharness.text import count, first_few, plain
@@ -53,17 +54,21 @@ def held_conflicts(home: Home, files: Files, wanted: str = "") -> list[Sides]:
         return old._replace(choices={path: choice for path, choice in old.choices.items() if path != wanted})
 
     pull = start_pull(repo, files, amend=reopen)
-    conflicts = pull.plan().conflicts
+    pulled = pull.plan()
+    conflicts = pulled.conflicts
     paths = [path for path in conflicts if not wanted or is_within(path, [wanted])]
     if len(by_ending := [path for path in conflicts if path.endswith(f"/{wanted}")]) == 1:
         paths = paths or by_ending
     if wanted and not paths and (conflicts or not pull.standing.conflicts):
         raise RefusedError(f"~/{wanted} has no conflict", "`agentharness resolve` shows those that do")
+    # As a commit would read them, since an edit is committed: without a rendered block, and through no link.
+    live, left_out = take_snapshot(repo, files, Scope(pulled.allowlist), pull.mine)
     found = []
     for path in paths:
-        reason, base, _, theirs = conflicts[path]
-        versions = files.read(home.path / path), repo.read(theirs) if theirs else None
-        found.append(Sides(path, reason, repo.read(base), *versions, pull.fingerprints(path)))
+        reason, base, mine, theirs = conflicts[path]
+        mine = mine if is_within(path, left_out) else live.get(path)
+        ours, other = (repo.read(entry) if entry else None for entry in (mine, theirs))
+        found.append(Sides(path, reason, repo.read(base), ours, other, pull.fingerprints(path)))
     return found
 
 

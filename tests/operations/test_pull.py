@@ -418,3 +418,24 @@ def test_new_spellings_arrive_where_case_is_folded(laptop, desktop, monkeypatch)
         desktop.run("pull")
 
     assert harness(desktop) == harness(laptop)
+
+
+def test_an_edit_of_a_linked_dispatcher_does_not_push_this_machines_rules(laptop, desktop, remote):
+    shared = ".agents/AGENTS.md"
+    laptop.write(shared, "base\n")
+    laptop.run("sync")
+    desktop.run("pull")
+    desktop.write(".agents/local/rules/here.md", "Only on the desktop.\n")
+    (desktop.home / ".claude/CLAUDE.md").unlink()
+    (desktop.home / ".claude/CLAUDE.md").symlink_to(desktop.home / shared)
+    laptop.write(shared, "laptop\n")
+    laptop.run("sync")
+    desktop.write(shared, "desktop\n")
+    assert "1 conflict" in desktop.run("sync", check=False).stderr
+
+    desktop.run("resolve", shared, "--edit", env={"EDITOR": "sed -i.bak -E '/^(<<<|===|>>>)/d'"})
+    desktop.run("sync")
+
+    assert "Only on the desktop." in desktop.read(shared)
+    assert "Only on the desktop." not in every_object(desktop, remote)
+    assert desktop.git("show", f"main:{shared}").stdout.split() == ["desktop", "laptop"]
