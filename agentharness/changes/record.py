@@ -81,7 +81,8 @@ def history_folder(home: Home) -> Path:
 
 def finished_folders(home: Home) -> list[Path]:
     """Newest first."""
-    return sorted(history_folder(home).glob("[0-9]*"), key=lambda folder: int(folder.name), reverse=True)
+    numbered = (folder for folder in history_folder(home).glob("*") if folder.name.isdecimal())
+    return sorted(numbered, key=lambda folder: int(folder.name), reverse=True)
 
 
 def is_interrupted(home: Home) -> bool:

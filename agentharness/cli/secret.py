@@ -11,7 +11,7 @@ from agentharness.credentials import store
 from agentharness.errors import UsageError
 from agentharness.guard.scanner import Finding, SecretsFoundError
 from agentharness.operations import secret as secrets
-from agentharness.text import decode
+from agentharness.text import decode, is_wide
 
 
 @click.group()
@@ -36,7 +36,11 @@ def set_value(app: App, name: str, in_file: bool) -> None:
         app.yes = False  # A value has no default.
         value = prompts.ask_hidden(app, f"Value of {name}:")
     else:
-        value = decode(sys.stdin.buffer.read(4 * secrets.MOST_BYTES + 8) if sys.stdin else b"").rstrip("\r\n")
+        data = sys.stdin.buffer.read(4 * secrets.MOST_BYTES + 8) if sys.stdin else b""
+        # A guess at a legacy encoding would store some other value.
+        value = (decode(data) if is_wide(data) else data.decode("utf-8-sig", "surrogateescape")).rstrip(
+            "\r\n"
+        )
     app.carry_out(lambda files: secrets.plan_store(app.home, files, name, value, in_file=in_file))
 
 

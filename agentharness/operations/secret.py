@@ -1,5 +1,6 @@
 """Storing and removing secrets, and moving one from a file to the keyring."""
 
+import re
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from agentharness.text import decode, encode_like
 
 # Linux passes no longer variable to a process.
 MOST_BYTES = 128_000
+_NOT_TEXT = re.compile(r"[\x00\ud800-\udfff]")
 
 
 def plan_store(home: Home, files: Files, name: str, value: str, *, in_file: bool = False) -> Plan:
@@ -22,9 +24,9 @@ def plan_store(home: Home, files: Files, name: str, value: str, *, in_file: bool
         raise UsageError(
             "that name looks like a secret itself", "give a name such as GITHUB_TOKEN, then the value"
         )
-    if not value.strip() or "\0" in value or len(value.encode("utf-8", "replace")) > MOST_BYTES:
+    if not value.strip() or _NOT_TEXT.search(value) or len(value.encode()) > MOST_BYTES:
         raise UsageError(
-            f"the value for {name} is empty, is not text, or is over {MOST_BYTES:,} bytes long",
+            f"the value for {name} is empty, is not text in UTF-8, or is over {MOST_BYTES:,} bytes long",
             f'type it at a terminal, or pipe it in: `printf %s "$VALUE" | agentharness secret set {name}`',
         )
 

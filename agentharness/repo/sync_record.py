@@ -3,7 +3,7 @@
 import json
 import time
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from agentharness.changes.files import Files
 from agentharness.changes.plan import Edit
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from agentharness.repo.tree import Tree
 
 _LONG_SECONDS = 24 * 3600
+_Record = TypeVar("_Record", "Standing", "LastSync")
 
 
 class Standing(NamedTuple):
@@ -38,7 +39,7 @@ class Standing(NamedTuple):
 
     @classmethod
     def load(cls, home: Home, files: Files) -> "Standing":
-        return cls.fresh()._replace(**_read(home, files, "standing.json"))
+        return _read(home, files, "standing.json", cls.fresh())
 
     def save(self, home: Home, files: Files) -> Edit:
         return _write(home, files, "standing.json", self._asdict())
@@ -58,7 +59,7 @@ class LastSync(NamedTuple):
 
     @classmethod
     def load(cls, home: Home, files: Files) -> "LastSync":
-        return cls(**_read(home, files, "last-sync.json"))
+        return _read(home, files, "last-sync.json", cls())
 
     def save(self, home: Home, files: Files) -> Edit:
         return _write(home, files, "last-sync.json", self._asdict())
@@ -104,9 +105,9 @@ def _path(home: Home, name: str) -> Path:
     return home.launcher.with_name(name)
 
 
-def _read(home: Home, files: Files, name: str) -> dict[str, Any]:
+def _read(home: Home, files: Files, name: str, defaults: _Record) -> _Record:
     try:
-        return dict(json.loads(files.read(_path(home, name)) or "{}"))
+        return defaults._replace(**json.loads(files.read(_path(home, name)) or "{}"))
     except (ValueError, TypeError):
         hint = "delete it, and check `agentharness diff` before the next commit"
         raise HarnessError(f"{home.show(_path(home, name))} is damaged", hint) from None

@@ -109,3 +109,11 @@ def test_damaged_marks_stop_the_guard(machine):
     result = machine.run("scan", "-", stdin="hello", check=False)
 
     assert result.status == 3 and "secret-marks.json is damaged" in result.stderr
+
+
+@pytest.mark.parametrize("value", [b"caf\xe9 au lait", b"\xff\xfea\x00\x00\xd8"])
+def test_bytes_that_could_not_be_handed_on_unchanged_are_refused(laptop, value):
+    result = laptop.run("secret", "set", "DRINK", "--file", stdin=value, check=False)
+
+    assert (result.status, "is not text in UTF-8" in result.stderr) == (2, True)
+    assert laptop.run("secret", "list", "--json").json["secrets"] == []

@@ -89,3 +89,12 @@ def test_restore_and_undo_work_with_a_broken_config(laptop):
 def test_restore_names_a_wrong_revision_or_path(laptop):
     assert "no commit '--all'" in laptop.run("restore", NOTE, "--from=--all", check=False).stderr
     assert "no other version" in laptop.run("restore", NOTE, check=False).stderr
+
+
+def test_a_stray_folder_in_the_history_is_passed_over_and_a_damaged_record_is_named(laptop):
+    laptop.write(".agent-harness.git/agentharness/state/history/1 copy/intent.json", "")
+    laptop.write(NOTE, "new\n")
+    laptop.run("commit")
+    laptop.write(".agent-harness.git/agentharness/last-sync.json", '{"pushed": 1}')
+
+    assert "last-sync.json is damaged" in laptop.run("status", check=False).stderr
