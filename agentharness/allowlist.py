@@ -2,7 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Container
+from collections.abc import Container, Sequence
+from fnmatch import translate
 from functools import cache
 from typing import NamedTuple
 
@@ -17,7 +18,8 @@ CREDENTIALS = "it holds credentials"
 STATE = "it is a program's state, cache or log"
 LOCAL = "it stays on this machine"
 
-# Gitignore patterns in lower case. No file of the user's can override them.
+# Gitignore patterns in lower case, with `*` only in the last name and `**/` only before one folder.
+# No file of the user's can override them.
 # Some people make ~/.claude and the harness one folder, so Claude's transcripts are named in both.
 DENIED = {
     CREDENTIALS: """
@@ -47,6 +49,7 @@ DENIED = {
 # Notes, templates and public halves that only look like the files above. The guard still reads them.
 HARMLESS_ENDINGS = (".md", ".env.example", ".env.sample", ".env.template", ".pub")
 
+_IN_HARNESS = f"{HARNESS}/"
 _UNFIT_CHARACTER = re.compile(r"[\x00-\x1f\x7f\\\ud800-\udfff]")
 # What macOS and Windows take for `.git`: HFS+ ignores these marks, and NTFS trailing dots and spaces.
 _IGNORED_MARKS = dict.fromkeys(
@@ -61,9 +64,11 @@ def fold(path: str) -> str:
 
 def why_denied(path: str) -> str | None:
     """The reason if the path, or a folder above it, is on the deny list."""
-    folded = fold(path).replace("\n", " ")
-    parent, _, name = folded.rpartition("/")
-    return why_folder_denied(parent) or _why_name_denied(name) or _match(folded, anchored=True)
+    folder, slash, name = path.rpartition("/")
+    reason, places = _denial_in(folder) if slash else (None, ("", "/"))
+    for place in places:
+        reason = reason or _why_name_denied(name, place)
+    return reason
 
 
 def why_unfit(path: str) -> str | None:
@@ -103,7 +108,7 @@ class Allowlist(NamedTuple):
         return HARNESS, README, *self.tracked
 
     def why_not(self, path: str) -> str | None:
-        if path != README and not path.startswith(f"{HARNESS}/") and not is_within(path, self.tracked):
+        if path != README and not path.startswith(_IN_HARNESS) and not is_within(path, self.tracked):
             return "it is outside the allowlist"
         return why_denied(path) or why_unfit(path)
 
@@ -119,45 +124,49 @@ _why_folder_unfit = cache(why_unfit)
 def _why_name_unfit(name: str) -> str | None:
     if _UNFIT_CHARACTER.search(name):
         return "its name has a control character, a backslash or bytes that are not UTF-8"
-    bare = name.translate(_IGNORED_MARKS).lower().partition(":")[0].rstrip(". ")
+    visible = name if name.isascii() else name.translate(_IGNORED_MARKS)
+    bare = visible.lower().partition(":")[0].rstrip(". ")
     if name in ("", ".", "..") or bare in (".git", "git~1"):
         return "its name leads out of its folder, or into git's"
     return "its name is over 255 bytes long" if len(name.encode()) > 255 else None
 
 
-@cache
 def why_folder_denied(folder: str) -> str | None:
-    return why_denied(folder) if folder else None
+    return _denial_in(folder)[0]
 
 
 @cache
-def _why_name_denied(name: str) -> str | None:
-    return None if name.endswith(HARMLESS_ENDINGS) else _match(name, anchored=False)
+def _denial_in(folder: str) -> tuple[str | None, Sequence[str]]:
+    """Why all of a folder is denied, if it is, and the places whose patterns hold for the names in it."""
+    folded = fold(folder)
+    places = ("", f"/{folded}/", f"**/{folded.rpartition('/')[2]}/")
+    return why_denied(folder), tuple(filter(_patterns().__contains__, places))
 
 
-def _match(text: str, *, anchored: bool) -> str | None:
-    starts, pieces = _clues(anchored)
-    if not (text.startswith(starts) or any(map(text.__contains__, pieces))):
+@cache
+def _why_name_denied(name: str, place: str) -> str | None:
+    folded = fold(name)
+    if not place and folded.endswith(HARMLESS_ENDINGS):
         return None
-    found = _expression(anchored).match(text)
-    return list(DENIED)[found.lastindex - 1] if found and found.lastindex else None
+    reasons = _patterns()[place]
+    starred, expression = _starred(place)
+    found = expression.match(folded)
+    return reasons.get(starred[found.lastindex - 1] if found and found.lastindex else folded)
 
 
 @cache
-def _clues(anchored: bool) -> tuple[tuple[str, ...], list[str]]:
-    """A plain start or piece of each pattern. Most paths have none, and then pathspec is never imported."""
-    chosen = [p for patterns in DENIED.values() for p in patterns.split() if ("/" in p) == anchored]
-    starts = tuple(pattern[1:].partition("*")[0] for pattern in chosen if pattern[0] == "/")
-    return starts, [max(p.removeprefix("**/").split("*"), key=len) for p in chosen if p[0] != "/"]
+def _patterns() -> dict[str, dict[str, str]]:
+    """The reason for each pattern of a name, by the place that stands before it: `""` is anywhere."""
+    by_place: dict[str, dict[str, str]] = {}
+    for reason, patterns in DENIED.items():
+        for pattern in patterns.split():
+            folder, slash, name = pattern.rpartition("/")
+            by_place.setdefault(folder + slash, {})[name] = reason
+    return by_place
 
 
 @cache
-def _expression(anchored: bool) -> re.Pattern[str]:
-    """One expression with a group for each reason: trying the patterns in turn costs more than the walk."""
-    from pathspec.patterns.gitignore.basic import GitIgnoreBasicPattern
-
-    def group(patterns: str) -> str:
-        chosen = [p if anchored else f"/{p}" for p in patterns.split() if ("/" in p) == anchored]
-        return f"({'|'.join(str(GitIgnoreBasicPattern.pattern_to_regex(p)[0]) for p in chosen) or '(?!)'})"
-
-    return re.compile("|".join(map(group, DENIED.values())))
+def _starred(place: str) -> tuple[list[str], re.Pattern[str]]:
+    """One expression for the patterns with a star. The others need only be looked up."""
+    starred = [pattern for pattern in _patterns()[place] if "*" in pattern]
+    return starred, re.compile("|".join(f"({translate(pattern)})" for pattern in starred))
