@@ -17,6 +17,7 @@ MOST_FILES = 100_000
 CREDENTIALS = "it holds credentials"
 STATE = "it is a program's state, cache or log"
 LOCAL = "it stays on this machine"
+TOO_LARGE = f"it is over the limit of {MOST_BYTES >> 20} MB"
 
 # Gitignore patterns in lower case, with `*` only in the last name and `**/` only before one folder.
 # No file of the user's can override them.

@@ -59,7 +59,11 @@ def encode_like(text: str, original: bytes) -> bytes:
 def plain(data: bytes) -> str:
     """Text to read: the same string however the file was saved."""
     mark, codec = encoding_of(data)
-    return data[len(mark) :].decode(codec, "replace").replace("\r\n", "\n").replace("\r", "\n")
+    return with_plain_line_ends(data[len(mark) :].decode(codec, "replace"))
+
+
+def with_plain_line_ends(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
 def is_wide(data: bytes) -> bool:

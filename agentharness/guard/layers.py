@@ -2,20 +2,25 @@
 
 import binascii
 import re
-from bisect import bisect_right
 from collections.abc import Iterator
-from itertools import accumulate
+from contextlib import suppress
+from string import ascii_letters, digits
 
 from agentharness.guard.patterns import compiled
-from agentharness.text import encoding_of, plain
+from agentharness.text import plain, with_plain_line_ends
 
 # A short note gives too little to guess its encoding from, so the reading that names a credential wins.
 _OTHER_ENCODINGS = ("cp1251", "koi8_r", "cp866", "gb18030", "big5", "utf-16-le", "utf-16-be")
 _TELLING_WORDS = ("арол", "АРОЛ", "люч", "окен", "екрет", "огин", "密码", "密钥", "口令", "令牌", "密碼")
-_NOISE = r"\x1b\[[0-9;]{0,20}[mK]|[\0\xad\u200b-\u200f\u2060\ufeff\xa0\u202f\u3000\uff01-\uff5e]"
-_ESCAPE = r"(?i:\\u[0-9a-f]{4}|\\x[0-7][0-9a-f]|%[2-7][0-9a-f])|\\[nrt\"'/\\_*]|&(?:quot|amp|lt|gt|#\w{2,3});"
+_COLOUR_CODE = r"\x1b\[[0-9;]{0,20}[mK]"
+_ODD_CHARACTER = r"[\0\xad\u200b-\u200f\u2060\ufeff\xa0\u202f\u3000\uff01-\uff5e]"
+_ESCAPE = (
+    r"\\(?:(?i:u[0-9a-f]{4}|x[0-7][0-9a-f])|[nrt\"'/\\_*])|%[2-7][0-9A-Fa-f]|&(?:quot|amp|lt|gt|#\w{2,3});"
+)
 _ESCAPED_LINE = r"^.*(?:\\[unrtx\"'/_]|%[2-7][0-9A-F]|&(?:quot|amp|lt|#\w+);).*"
-_BASE64 = r"(?:[\w+/-]{60,}\n[ \t>]*)+[\w+/-]*|[\w+/-]{20,}"
+# With each letter of base64 turned into an x, a run of them is found as quickly as a word is.
+_AS_X = bytes.maketrans(f"{ascii_letters}{digits}+/_-".encode(), b"x" * 66)
+_BASE64 = re.compile(b"x" * 20 + rb"x*(?:(?<=x{60})\n[ \t>]*x*)*")
 _URL_SAFE = bytes.maketrans(b"-_", b"+/")
 
 # Texts, each after the line that it came from.
@@ -28,12 +33,13 @@ class Layer:
     def __init__(self, text: bytes, origins: list[int] | None = None) -> None:
         self.text = text
         self._origins = origins
-        self._line_ends: list[int] = []
+        self._offset = self._index = 0
 
     def line_at(self, offset: int, lines_on: int = 0) -> int:
-        if not self._line_ends:
-            self._line_ends = list(accumulate(len(line) + 1 for line in self.text.split(b"\n")))
-        index = bisect_right(self._line_ends, offset) + lines_on
+        # Offsets come nearly in order, so it counts on from the last one.
+        breaks = self.text.count(b"\n", *sorted((self._offset, offset)))
+        self._offset, self._index = offset, self._index + (breaks if offset > self._offset else -breaks)
+        index = self._index + lines_on
         return self._origins[index] if self._origins else index + 1
 
 
@@ -57,9 +63,9 @@ def _layer_of(pieces: Pieces) -> list[Layer]:
 
 def normal(text: str) -> str:
     """Without colour codes and invisible marks, and with ASCII for its full-width twins."""
-    if text.isascii() and "\x1b" not in text and "\0" not in text:
-        return text
-    return re.sub(_NOISE, _plain_twin, text)
+    if "\x1b" in text:
+        text = re.sub(_COLOUR_CODE, "", text)
+    return text if text.isascii() and "\0" not in text else re.sub(_ODD_CHARACTER, _plain_twin, text)
 
 
 def _plain_twin(found: re.Match[str]) -> str:
@@ -69,14 +75,15 @@ def _plain_twin(found: re.Match[str]) -> str:
 
 
 def _readings(data: bytes) -> list[str]:
+    if b"\0" not in data:
+        with suppress(UnicodeDecodeError):
+            return [with_plain_line_ends(data.decode())]
     text = plain(data)
-    if b"\0" not in data and (data.isascii() or (encoding_of(data)[1] == "utf-8" and "\ufffd" not in text)):
-        return [text]
     others = (data.decode(codec, "replace") for codec in _OTHER_ENCODINGS)
     best = max(text, *others, key=lambda reading: sum(word in reading for word in _TELLING_WORDS))
     # `>>` mixes encodings in one file. ASCII survives them all, once `normal` has dropped the zero bytes.
     ascii_only = data.replace(b"\0", b"").decode("utf-8", "replace")
-    return list(dict.fromkeys(re.sub(r"\r\n?", "\n", reading) for reading in (best, ascii_only)))
+    return list(dict.fromkeys(map(with_plain_line_ends, (best, ascii_only))))
 
 
 def _unescaped(layer: Layer) -> Pieces:
@@ -104,8 +111,9 @@ def _escaped_character(found: re.Match[str]) -> str:
 def _decoded(layer: Layer) -> Pieces:
     return (
         (layer.line_at(found.start()), text)
-        for found in compiled(_BASE64).finditer(layer.text)
-        if (text := from_base64(found[0]))
+        for found in _BASE64.finditer(layer.text.translate(_AS_X))
+        # Most are paths and slugs, with no capital.
+        if not (run := layer.text[found.start() : found.end()]).islower() and (text := from_base64(run))
     )
 
 

@@ -2,7 +2,7 @@
 
 import re
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,6 +12,8 @@ import re2  # type: ignore[import-untyped]
 # RE2 is linear for one match, but each search may read to the end. A window bounds that.
 _WINDOW = 16_384
 _OVERLAP = 2048
+_BLANK = b"\x01"
+_BLANKED = _BLANK * 10 + b"\n" + _BLANK * 245
 
 
 # What a judge finds: each secret, after the number of lines by which it lies below the candidate.
@@ -26,11 +28,13 @@ class Rule(NamedTuple):
     # Must match for the rule to be tried. The pattern is compiled only then.
     trigger: str
     pattern: str
+    # If set, the pattern is tried only in the stretches that this matches.
+    within: str = ""
 
 
 class Candidate(NamedTuple):
     rule: Rule
-    text: bytes
+    text: bytearray
     start: int
     end: int
     # The pattern's groups. A pattern with alternatives numbers them: value, value2.
@@ -53,7 +57,14 @@ class Candidate(NamedTuple):
 
     @property
     def after(self) -> str:
-        return self.text[self.end : self.end + 400].decode("utf-8", "ignore")
+        """Up to a secret that was found already, if one is near."""
+        return self.text[self.end : self.end + 400].partition(_BLANK)[0].decode("utf-8", "ignore")
+
+    def blank(self, secret: str) -> None:
+        """Wipes a secret from the text, so that no later rule judges it again."""
+        written = secret.encode()
+        if (start := self.text.find(written, self.start, self.end)) >= 0:
+            self.text[start : start + len(written)] = written.translate(_BLANKED)
 
 
 @cache
@@ -73,14 +84,19 @@ class RuleSet:
         self._triggers.Add("^")
         self._triggers.Compile()
 
-    def candidates(self, text: bytes) -> Iterator[Candidate]:
-        for start in range(0, len(text), _WINDOW):
+    def triggered(self, window: bytearray) -> list[Rule]:
+        *indexes, _always = sorted(self._triggers.Match(window))
+        return [self.rules[index] for index in indexes]
+
+
+def candidates(rule_sets: Sequence[RuleSet], original: bytes) -> Iterator[Candidate]:
+    text = bytearray(original)
+    starts = [at for at in range(0, len(text), _WINDOW) if not _only_repeats(original, at, at + _WINDOW)]
+    for rules in rule_sets:
+        for start in starts:
             end = start + _WINDOW
-            if _only_repeats(text, start, end):
-                continue
-            *triggered, _always = sorted(self._triggers.Match(text[start : end + _OVERLAP]))
-            for index in triggered:
-                yield from _matches(self.rules[index], text, start, end)
+            for rule in rules.triggered(text[start : end + _OVERLAP]):
+                yield from _matches(rule, text, start, end)
 
 
 def _only_repeats(text: bytes, start: int, end: int) -> bool:
@@ -93,19 +109,21 @@ def _only_repeats(text: bytes, start: int, end: int) -> bool:
     return earlier >= 0 and text[first:last] == text[first - period : last - period]
 
 
-def _matches(rule: Rule, text: bytes, position: int, end: int) -> Iterator[Candidate]:
-    expression, names = compiled(rule.pattern), _groups(rule.pattern)
-    while position < end and (found := expression.search(text, position, end + _OVERLAP)):
-        if found.start() >= end:
-            return
-        spans = {name: span for index, name in names if (span := found.span(index))[0] >= 0}
-        start, stop = spans.get("value", found.span())
-        groups = {name: text[a:b].decode("utf-8", "ignore") for name, (a, b) in spans.items()}
-        yield Candidate(rule, text, start, stop, **groups)
-        # A value may hold the next name, as in `auth: token=…`.
-        position = max(
-            position + 1, start if "name" in spans and "value" in spans and stop - start < 400 else stop
-        )
+def _matches(rule: Rule, text: bytearray, first: int, end: int) -> Iterator[Candidate]:
+    """Those that begin before the window's end."""
+    expression, groups = compiled(rule.pattern), _groups(rule.pattern)
+    stretches = [(first, end + _OVERLAP)]
+    if rule.within:
+        stretches = [found.span() for found in compiled(rule.within).finditer(text, *stretches[0])]
+    for position, limit in stretches:
+        while position < end and (found := expression.search(text, position, limit)) and found.start() < end:
+            spans = {name: span for index, name in groups if (span := found.span(index))[0] >= 0}
+            start, stop = spans.get("value") or found.span()
+            parts = {name: text[a:b].decode("utf-8", "ignore") for name, (a, b) in spans.items()}
+            yield Candidate(rule, text, start, stop, **parts)
+            # A value may hold the next name, as in `auth: token=…`.
+            is_named = "name" in spans and spans["name"][0] < start
+            position = max(position + 1, start if is_named and stop - start < 400 else stop)
 
 
 def read_rules(name: str) -> list[Rule]:
@@ -115,10 +133,12 @@ def read_rules(name: str) -> list[Rule]:
 def _rule(rule_id: str, entry: dict[str, str]) -> Rule:
     if shape := entry.get("shape"):
         pattern = rf"(?:\b|_)(?P<value>{_expanded(shape)})"
-        # Counting is what makes an automaton large.
-        return Rule(rule_id, entry["title"], "token", re.sub(r"\{\d\d+(,\d*)?\}", "+", pattern), pattern)
-    pattern = _expanded(entry["pattern"])
-    return Rule(rule_id, entry["title"], entry["judge"], _expanded(entry.get("trigger", pattern)), pattern)
+        # Counting is what makes an automaton large, and so does reading on when the answer is known.
+        trigger = re.sub(r"\{\d\d+(,\d*)?\}", "+", re.sub(r"\{\d\d+(,\d*)?\}(?=\||\)$)", "", pattern))
+        return Rule(rule_id, entry["title"], "token", entry.get("trigger", trigger), pattern)
+    pattern, within = _expanded(entry["pattern"]), _expanded(entry.get("within", ""))
+    trigger = _expanded(entry.get("trigger", pattern))
+    return Rule(rule_id, entry["title"], entry["judge"], trigger, pattern, within)
 
 
 def _expanded(pattern: str) -> str:

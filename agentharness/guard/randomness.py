@@ -2,6 +2,7 @@
 
 import re
 from functools import lru_cache
+from itertools import pairwise
 
 # Each letter, then the letters that often follow it in English and in code.
 _FOLLOWERS = """
@@ -11,7 +12,7 @@ _FOLLOWERS = """
     rabcdefgiklmnoprstuvwy sacehiklmnopqstuwy tacehilmoprstuwy uabcdefgilmnoprstxz vaeio waehilnors
     xaceipty yabcdeilmnoprst zaeioz
 """
-_PAIRS = frozenset(row[0] + letter for row in _FOLLOWERS.split() for letter in row[1:])
+_PAIRS = frozenset((row[0], letter) for row in _FOLLOWERS.split() for letter in row[1:])
 _PIECE = re.compile(r"[A-Z]{2,}(?![a-z])|[A-Z]?[a-z]+|[^\W\d_A-Za-z]+|\d+|[A-Z]")
 _UNSPEAKABLE = re.compile(r"^[^aeiouy]*$|[^aeiouy]{5}|[aeiou]{4}")
 _ONE_SOUND = re.compile(r"[cpstw]h|ck|ng")
@@ -36,10 +37,11 @@ def is_word(piece: str) -> bool:
     word = piece.lower()
     if not word.isascii():
         return word.isalpha()
-    if len(word) < 3 or not word.isalpha() or _UNSPEAKABLE.search(_ONE_SOUND.sub("s", word)):
+    if len(word) < 3 or not word.isalpha():
         return False
-    rare_pairs = sum(word[i : i + 2] not in _PAIRS for i in range(len(word) - 1))
-    return rare_pairs <= len(word) // (7 if len(word) < 10 else 5)
+    rare_pairs = len(word) - 1 - sum(map(_PAIRS.__contains__, pairwise(word)))
+    most = len(word) // (7 if len(word) < 10 else 5)
+    return rare_pairs <= most and not _UNSPEAKABLE.search(_ONE_SOUND.sub("s", word))
 
 
 def is_mixed_case(text: str) -> bool:

@@ -11,7 +11,7 @@ from agentharness.errors import RefusedError
 from agentharness.guard.allowed import FalseAlarms
 from agentharness.guard.finding import Finding
 from agentharness.guard.layers import Layer, layers
-from agentharness.guard.patterns import RuleSet, read_rules
+from agentharness.guard.patterns import RuleSet, candidates, read_rules
 from agentharness.guard.stored import load_marks
 from agentharness.home import Home
 from agentharness.text import count, first_few, is_binary
@@ -45,9 +45,9 @@ class Guard:
     def scan(self, name: str, data: bytes) -> list[Finding]:
         """`name` is a path from the home, or a label such as `commit message`. It is scanned too."""
         in_name = self._find_in_name(name)
-        safe_path = _masked(name, in_name)
-        in_text = self._find(name, data, self._rule_sets(data))
-        findings = (finding._replace(safe_path=safe_path) for finding in [*in_name, *in_text])
+        findings = in_name + self._find(name, data, self._rule_sets(data))
+        if in_name:
+            findings = [finding._replace(safe_path=_masked(name, in_name)) for finding in findings]
         return [finding for finding in findings if finding not in self._false_alarms]
 
     def _rule_sets(self, data: bytes) -> list[RuleSet]:
@@ -86,15 +86,12 @@ class Guard:
                 yield Finding(
                     name, layer.line_at(offset), "stored-value", f"the value of {variable}", value, variable
                 )
-        found: set[tuple[int, str]] = set()
-        for candidate in (candidate for rules in rule_sets for candidate in rules.candidates(layer.text)):
-            if found and (layer.line_at(candidate.start), candidate.value.strip("\"'`")) in found:
-                continue
+        for candidate in candidates(rule_sets, layer.text):
             rule, judges = candidate.rule, _judges()
             for lines_on, value in judges.secrets_in(candidate):
                 line = layer.line_at(candidate.start, lines_on)
-                found.add((line, value))
                 yield Finding(name, line, rule.id, rule.title, value, judges.variable_for(candidate))
+                candidate.blank(value)
 
 
 def next_step(findings: Sequence[Finding]) -> str:

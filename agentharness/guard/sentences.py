@@ -36,7 +36,7 @@ def passwords_after(candidate: Candidate) -> Secrets:
     name = candidate.name.lower()
     if words("other_pass").search(f"{last_word(candidate.before)} {name}"):
         return
-    for between, word, quoted in _words_after(candidate):
+    for between, word, quoted in _words_after(candidate, 5 if name in _ALSO_OTHER_WORDS else _MOST_WORDS):
         if _is_password_here(candidate, name, between, word, quoted):
             yield between.count("\n"), word
             return
@@ -80,7 +80,7 @@ def keys_after(candidate: Candidate) -> Secrets:
         return
     # Alone at the start of a line, `key` is a field of some record.
     in_sentence = candidate.name.lower() != "key" or re.search(r"[^\W\d] $", candidate.before)
-    for between, word, _ in _words_after(candidate):
+    for between, word, _ in _words_after(candidate, _MOST_WORDS):
         stated = _is_stated(candidate, between) or re.fullmatch(r" [а-я]+ ", between)
         firm = bool(
             in_sentence and stated and not re.search(r"[.;,。]", between) and len(between.split()) < 8
@@ -92,7 +92,7 @@ def keys_after(candidate: Candidate) -> Secrets:
             return
 
 
-def _words_after(candidate: Candidate) -> Iterator[tuple[str, str, bool]]:
+def _words_after(candidate: Candidate, most: int) -> Iterator[tuple[str, str, bool]]:
     """Each word of the rest of the line, with the text that leads up to it and whether it is quoted."""
     before, after = candidate.before, candidate.after
     # No rule for settings reads a name in another script.
@@ -110,7 +110,7 @@ def _words_after(candidate: Candidate) -> Iterator[tuple[str, str, bool]]:
         line = f"{line}\n{alone[0]}"
     for count, found in enumerate(_WORD.finditer(line)):
         between = line[: found.start()]
-        if count > _MOST_WORDS or words("about_in_chinese").search(between):
+        if count > most or words("about_in_chinese").search(between):
             return
         written = found[0]
         quoted = written[0] in "`\"'«“「"

@@ -11,6 +11,7 @@ from agentharness.guard.vocabulary import Kind, first_of, words
 _LONGEST_PASSWORD = 128
 # The marks of code, paths, patterns and markup.
 _SYNTAX = re.compile(r"[\\/()\[\]{}<>|,;:=]")
+_SYNTAX_AFTER = re.compile(r"[&;,][A-Za-z_-]{3,30}=|;[A-Z][a-z]+$|</|<br|\\[nr\"]|\]\(")
 
 
 class Evidence(IntEnum):
@@ -191,9 +192,7 @@ def trimmed(written: str) -> tuple[str, bool]:
     """A value without its quotes or the syntax that follows it, and whether it was quoted."""
     if len(written) > 1 and written[0] == written[-1] and written[0] in "\"'`":
         return written[1:-1].strip(), True
-    value = re.split(r"[&;,][A-Za-z_-]{3,30}=|;[A-Z][a-z]+$|</|<br|\\[nr\"]|\]\(", written.lstrip("\"'"))[0]
-    value = value.rstrip(".,;:\\|(")
-    for opener, closer in zip("([{(", ")]})", strict=True):
-        if opener not in value:
-            value = value.rstrip(closer)
+    value = _SYNTAX_AFTER.split(written.lstrip("\"'"), 1)[0].rstrip(".,;:\\|(")
+    if value.endswith((")", "]", "}")):
+        value = value.rstrip("".join(pair[1] for pair in ("()", "[]", "{}") if pair[0] not in value))
     return value.removesuffix("**"), False

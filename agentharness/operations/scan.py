@@ -1,13 +1,15 @@
 """Looks for secrets in the harness, in any files, or in history."""
 
 from collections.abc import Iterator, Sequence
+from errno import EFBIG
 from pathlib import Path
 from typing import NamedTuple
 
-from agentharness.allowlist import MOST_BYTES
-from agentharness.changes.files import Files
-from agentharness.changes.plan import File, Plan
+from agentharness.allowlist import MOST_BYTES, TOO_LARGE
+from agentharness.changes.files import Files, Kind
+from agentharness.changes.plan import File, Link, Plan
 from agentharness.config import Config
+from agentharness.cores import map_on_cores
 from agentharness.errors import RefusedError, UsageError
 from agentharness.guard.allowed import FILE, record_false_alarms
 from agentharness.guard.scanner import Finding, Guard
@@ -38,25 +40,30 @@ def scan_harness(home: Home, files: Files, guard: Guard) -> Report:
     home.require_harness()
     repo = Repo(home)
     tree = take_snapshot(repo, files, Scope.of(Config.load(home, files)), {}).tree
-    return Report([found for path in tree for found in guard.scan(path, repo.read(tree[path]))], len(tree))
+    found = map_on_cores(lambda path: guard.scan(path, repo.read(tree[path])), list(tree))
+    return Report([finding for findings in found for finding in findings], len(tree))
 
 
 def scan_paths(home: Home, files: Files, guard: Guard, paths: Sequence[str]) -> Report:
     """Findings carry their paths as the user wrote them."""
-    findings: list[Finding] = []
     unread: list[str] = []
     places = {place: typed for path in paths for typed, place in _files_at(home, files, path, unread)}
-    for place, typed in places.items():
-        try:
-            if files.size(place) > MOST_BYTES:
-                unread.append(f"{typed}: it is over the limit of {MOST_BYTES >> 20} MB")
-            elif isinstance(state := files.state(files.real(place), remember=False), File):
-                found = guard.scan(_name_of(home, place), state.data)
-                shown = guard.masked(typed) if any(f.shown_path != f.path for f in found) else typed
-                findings += [finding._replace(path=place, safe_path=shown) for finding in found]
-        except OSError as error:
-            unread.append(f"{typed}: {error.strerror}")
-    return Report(findings, len(places), unread)
+    reports = map_on_cores(lambda place: _scan_file(home, files, guard, place, places[place]), list(places))
+    unread += [line for report in reports for line in report.unread]
+    return Report([finding for report in reports for finding in report.findings], len(places), unread)
+
+
+def _scan_file(home: Home, files: Files, guard: Guard, place: str, typed: str) -> Report:
+    try:
+        if isinstance(state := files.state(place, remember=False, most_bytes=MOST_BYTES), Link):
+            state = files.state(files.real(place), remember=False, most_bytes=MOST_BYTES)
+    except OSError as error:
+        return Report(
+            [], 1, [f"{guard.masked(typed)}: {TOO_LARGE if error.errno == EFBIG else error.strerror}"]
+        )
+    found = guard.scan(_name_of(home, place), state.data if isinstance(state, File) else b"")
+    shown = guard.masked(typed) if any(f.shown_path != f.path for f in found) else typed
+    return Report([finding._replace(path=place, safe_path=shown) for finding in found], 1)
 
 
 def scan_history(home: Home, guard: Guard) -> tuple[list[Finding], list[Finding]]:
@@ -98,22 +105,21 @@ def _name_of(home: Home, path: str | Path) -> str:
 
 
 def _files_at(home: Home, files: Files, typed: str, unread: list[str]) -> Iterator[tuple[str, str]]:
-    if not files.kind(home.expand(typed)):
-        raise UsageError(f"there is no file or folder {typed}", "check the path")
-    pending = [(typed, str(home.expand(typed)), True)]
+    top = str(home.expand(typed))
+    if not files.kind(top):
+        shown = Guard.load(home, files).masked(typed)
+        raise UsageError(f"there is no file or folder {shown}", "check the path")
+    pending: list[tuple[str, str, Kind | None]] = [(typed, top, files.kind(top))]
     while pending:
-        shown, place, named = pending.pop()
+        shown, place, kind = pending.pop()
         try:
-            kind = files.kind(place)
-            if kind == "file":
+            if kind == "file" or (kind == "link" and files.kind(place) == "file"):
                 yield shown, place
-            elif kind == "other" and named:
+            elif kind == "other" and place == top:
                 unread.append(f"{shown}: it is not a regular file; pipe it to `agentharness scan -`")
-            elif kind == "folder" and (named or files.kind(place, follow=False) != "link"):
+            elif kind == "folder" and (place == top or place != str(home.repo)):
                 prefix = "" if shown == "." else f"{shown.rstrip('/')}/"
-                names = [
-                    name for name in files.entries(place) if name != ".git" and Path(place, name) != home.repo
-                ]
-                pending += [(prefix + name, f"{place}/{name}", False) for name in reversed(names)]
+                entries = reversed(files.entries(place).items())
+                pending += [(prefix + name, f"{place}/{name}", k) for name, k in entries if name != ".git"]
         except OSError as error:
             unread.append(f"{shown}: {error.strerror}")

@@ -9,6 +9,7 @@ from agentharness.allowlist import (
     LOCAL,
     MOST_BYTES,
     STATE,
+    TOO_LARGE,
     Allowlist,
     fold,
     is_within,
@@ -21,7 +22,7 @@ from agentharness.config import Config, Table, edit_toml
 from agentharness.errors import RefusedError
 from agentharness.home import HARNESS, Home
 from agentharness.repo.draft import draft_commit
-from agentharness.repo.snapshot import OWN_REPO, TOO_LARGE, Scope
+from agentharness.repo.snapshot import OWN_REPO, Scope
 from agentharness.repo.store import Repo
 from agentharness.repo.upkeep import plan_upkeep
 from agentharness.tools.catalog import dispatcher_paths

@@ -4,12 +4,20 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from agentharness.allowlist import MOST_BYTES, MOST_FILES, README, Allowlist, fold, is_within, why_unfit
+from agentharness.allowlist import (
+    MOST_BYTES,
+    MOST_FILES,
+    README,
+    TOO_LARGE,
+    Allowlist,
+    fold,
+    is_within,
+    why_unfit,
+)
 from agentharness.config import Table, supported
 from agentharness.errors import HarnessError
 from agentharness.home import HARNESS
 from agentharness.repo.configs import parse_config
-from agentharness.repo.snapshot import TOO_LARGE
 from agentharness.repo.store import Repo
 from agentharness.repo.tree import CONFIG, EXECUTABLE, PLAIN, Tree, clashes
 from agentharness.text import plain

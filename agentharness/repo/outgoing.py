@@ -2,11 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
-from agentharness.allowlist import CREDENTIALS, MOST_BYTES, Allowlist, is_within, why_denied
+from agentharness.allowlist import CREDENTIALS, MOST_BYTES, TOO_LARGE, Allowlist, is_within, why_denied
 from agentharness.errors import RefusedError
 from agentharness.git import Git
 from agentharness.guard.scanner import Finding, Guard, SecretsFoundError
-from agentharness.repo.snapshot import TOO_LARGE
 from agentharness.repo.store import Repo
 from agentharness.repo.tree import CONFIG
 from agentharness.text import first_few

@@ -10,6 +10,7 @@ from agentharness.allowlist import (
     LOCAL,
     MOST_BYTES,
     MOST_FILES,
+    TOO_LARGE,
     Allowlist,
     home_paths,
     is_within,
@@ -28,7 +29,6 @@ from agentharness.tools.catalog import usable_tools
 
 _NOT_A_FILE = {"link": "it is a link; move its files here to sync them", "other": "it is not a regular file"}
 OWN_REPO = "it is a git repo of its own"
-TOO_LARGE = f"it is over the limit of {MOST_BYTES >> 20} MB"
 
 
 class Scope(NamedTuple):
