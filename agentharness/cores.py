@@ -45,8 +45,8 @@ def _forked(
     if child == 0:
         try:
             os.close(reading)
-            with open(writing, "wb") as pipe:
-                pickle.dump({index: work(items[index]) for index in share}, pipe)
+            with open(writing, "wb") as answer:
+                pickle.dump({index: work(items[index]) for index in share}, answer)
         finally:
             os._exit(0)
     os.close(writing)
