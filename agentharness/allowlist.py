@@ -30,7 +30,7 @@ DENIED = {
         *oauth-tokens*.json google_accounts.json .ssh .gnupg .claude.json*
         /.claude/backups /.aws /.azure /.kube /.docker /.password-store /.config/gh
         /.config/gcloud /.copilot/config.json /.pi/agent/models.json /.hermes/mcp-tokens
-        /.openclaw/credentials /.openclaw/openclaw.json
+        /.openclaw/credentials /.openclaw/openclaw.json /library/keychains
     """,
     STATE: f"""
         .git .hg .svn node_modules __pycache__ *.pyc .venv .*_cache .cache .ds_store thumbs.db .trash

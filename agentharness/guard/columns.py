@@ -7,6 +7,8 @@ from agentharness.guard.values import Evidence, fits_name, trimmed
 from agentharness.guard.vocabulary import kind_of
 
 _DELIMITERS = ("|", "│", "\t", ";", ",", "  ")
+# Rows may be ragged.
+_ENOUGH_CELLS = 4
 
 
 def in_column(candidate: Candidate) -> Secrets:
@@ -21,7 +23,9 @@ def in_column(candidate: Candidate) -> Secrets:
     above = text[max(0, start - 400) : max(0, start - 1)].rpartition(b"\n")[2].decode("utf-8", "ignore")
     titles = _cells(header, delimiter) if delimiter else []
     # Only a table's first row holds titles.
-    if not titles or (len(_cells(above, delimiter)) >= len(titles) and re.search(r"\w|-\|", above)):
+    if not titles or (
+        len(_cells(above, delimiter)) >= min(len(titles), _ENOUGH_CELLS) and re.search(r"\w|-\|", above)
+    ):
         return
     # Code and sentences have commas too.
     if delimiter in ",;" and re.search(r"[=(\[{]|^\W.*, |\w \w.*, |, .*\w \w|[.,;]$", header):

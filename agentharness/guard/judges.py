@@ -11,6 +11,7 @@ from agentharness.guard.values import (
     Evidence,
     fits_name,
     is_key,
+    is_passphrase,
     is_password,
     is_stand_in,
     is_stock,
@@ -20,6 +21,8 @@ from agentharness.guard.values import (
 from agentharness.guard.vocabulary import Kind, first_of, has_word, is_harmless, kind_of, last_word, words
 
 _CUT_OFF = ("...", "…")
+# What stands on both sides of a line break that takes the value's place.
+_BLOB = re.compile(r"\A[\w+/-]{40}\n|\A.*[+/]\n[A-Za-z\d+/]{40}", re.ASCII)
 
 
 def secrets_in(candidate: Candidate) -> Secrets:
@@ -41,7 +44,7 @@ def _whole(test: Callable[[Candidate, str, bool], object]) -> Callable[[Candidat
 
     def judge(candidate: Candidate) -> Secrets:
         value, quoted = trimmed(candidate.value)
-        if test(candidate, value, quoted) and not first_of("public_address", candidate.before):
+        if test(candidate, value, quoted) and not _is_published(candidate):
             rest = candidate.value.partition(value)[2] + candidate.after
             if not rest.startswith(_CUT_OFF):
                 yield 0, value
@@ -49,12 +52,17 @@ def _whole(test: Callable[[Candidate, str, bool], object]) -> Callable[[Candidat
     return judge
 
 
+def _is_published(candidate: Candidate) -> bool:
+    return bool(first_of("public_lead", candidate.before) or first_of("public_link", candidate.address))
+
+
 def _token(candidate: Candidate) -> Secrets:
     value, after = candidate.value, candidate.after
-    in_a_blob = after.startswith(("+", "/")) and re.search(r"[\w+/-]{40}$", candidate.before, re.ASCII)
+    in_a_blob = after.startswith(("+", "/")) and _BLOB.search(f"{candidate.before[-40:]}\n{after}")
     is_a_slug = re.fullmatch(r"(?:[a-z]{1,15}-){3}[a-z\d-]*", value) and not re.search(r"[a-z\d]{16}", value)
     cut_off = len(value) < 40 and after.startswith((*_CUT_OFF, "****", "\\*\\*"))
-    if is_token(value) and not (in_a_blob or is_a_slug or cut_off):
+    in_a_link = candidate.address and first_of("link_token", f"{candidate.address} {value[:3]}")
+    if is_token(value) and not (in_a_blob or is_a_slug or cut_off or in_a_link):
         yield 0, value.removeprefix("bot")
 
 
@@ -67,10 +75,15 @@ def _named(candidate: Candidate, value: str, quoted: bool) -> bool:
     # In a sentence, the word before is part of the name: "public key: …", "second pass: …".
     before = candidate.before
     # A link that is made to be shared carries keys of its own: `?resourcekey=…`.
-    if (kind is Kind.KEY or candidate.name == "sk") and re.search(r"://\S*[?&]$", before):
+    if (kind is Kind.KEY or candidate.name == "sk") and "://" in candidate.address:
+        return False
+    # An agent's session is known by a UUID.
+    if candidate.name.lower().endswith("session") and words("uuid").fullmatch(value):
+        return False
+    if not quoted and logins.is_minified(candidate.before + candidate.value.replace(value, "")):
         return False
     qualifier = last_word(before) if before.endswith(" ") else ""
-    other_sense = words("other_pass").search(f"{qualifier} {candidate.name.lower()}")
+    other_sense = words("other_pass").search(" ".join([qualifier, *pieces(candidate.name)]).lower())
     return not (other_sense or (qualifier.isalpha() and is_harmless(qualifier, candidate.name)))
 
 
@@ -78,7 +91,7 @@ def _directive(candidate: Candidate, value: str, quoted: bool) -> bool:
     # In a table, the bare word may be the subject of its row.
     kind = Kind.WEAK if candidate.name == "token" and "|" in candidate.before else kind_of(candidate.name)
     # Test scripts say `pass "what was checked"`.
-    is_a_remark = " " in value and pieces(candidate.name.lower())[-1] == "pass"
+    is_a_remark = pieces(candidate.name.lower())[-1] == "pass" and (" " in value or is_passphrase(value))
     return not is_a_remark and fits_name(kind, value, Evidence.STATED, quoted=quoted)
 
 
@@ -108,7 +121,8 @@ def _authorization(candidate: Candidate, value: str, quoted: bool) -> bool:
 
 
 def _short_key(candidate: Candidate, value: str, quoted: bool) -> bool:
-    return is_key(value) or (is_mixed_case(value) and is_key(value, least=6))
+    may_be_short = is_mixed_case(value) and not candidate.before.endswith("key=")
+    return is_key(value) or (may_be_short and is_key(value, least=6))
 
 
 def _app_password(candidate: Candidate, value: str, quoted: bool) -> bool:
@@ -117,9 +131,8 @@ def _app_password(candidate: Candidate, value: str, quoted: bool) -> bool:
 
 
 def _url_path(candidate: Candidate, value: str, quoted: bool) -> bool:
-    return any(is_key(part, least=10) for part in re.split(r"[/.]", value)) and not is_stand_in(
-        value.replace("/", " ")
-    )
+    is_open = "/public/" in value or is_stand_in(value.replace("/", " "))
+    return not is_open and any(is_key(part, least=10) for part in re.split(r"[/.]", value))
 
 
 def _cookies(candidate: Candidate) -> Secrets:

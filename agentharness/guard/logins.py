@@ -30,6 +30,9 @@ def is_login_pair(candidate: Candidate, value: str, quoted: bool) -> bool:
     is_account = words("account").fullmatch(user.lower()) and separator != ", "
     if _is_in_code(candidate, quoted):
         return False
+    # `owner/project#27` is an issue.
+    if separator == "/" and re.fullmatch(r"[a-z][a-z\d.-]*#\d+", value) and not is_account:
+        return False
     if "chown" in lead or (has_word("about", user) and not (is_account or "@" in user or separator == " / ")):
         return False
     in_an_answer = separator == " / " and words("login").search("".join(above[-2:-1]).lower())
@@ -49,7 +52,11 @@ def is_login_pair(candidate: Candidate, value: str, quoted: bool) -> bool:
 
 def is_near_a_login(candidate: Candidate, value: str, quoted: bool) -> bool:
     """A word that could hardly be anything but a password, within two lines of one about logging in."""
-    if not (quoted or is_mixed_case(value)) or re.search(r"://|:[~/]", last_word(candidate.before)):
+    if (
+        not (quoted or is_mixed_case(value))
+        or "://" in candidate.address
+        or re.search(r":[~/]", last_word(candidate.before))
+    ):
         return False
     if _is_in_code(candidate, quoted):
         return False
@@ -61,8 +68,13 @@ def is_near_a_login(candidate: Candidate, value: str, quoted: bool) -> bool:
 
 
 def _is_in_code(candidate: Candidate, quoted: bool) -> bool:
-    """Outside quotes, among the arguments of a call, a word is a name."""
-    return not quoted and bool(re.search(r"\w\([^()\"'`]*$", candidate.before, re.ASCII))
+    """Outside quotes, among the arguments of a call or in minified code, a word is a name."""
+    before = candidate.before
+    return not quoted and (is_minified(before) or bool(re.search(r"\w\([^()\"'`]*$", before, re.ASCII)))
+
+
+def is_minified(text: str) -> bool:
+    return bool(re.search(r"\)\{\w|=>\{\w|\}\);\w", text))
 
 
 def is_login_argument(candidate: Candidate, value: str, quoted: bool) -> bool:

@@ -12,6 +12,7 @@ import re2  # type: ignore[import-untyped]
 # RE2 is linear for one match, but each search may read to the end. A window bounds that.
 _WINDOW = 16_384
 _OVERLAP = 2048
+_LONGEST_URL = 1000
 _BLANK = b"\x01"
 _BLANKED = _BLANK * 10 + b"\n" + _BLANK * 245
 
@@ -47,6 +48,14 @@ class Candidate(NamedTuple):
         """The last of the line up to the name, or up to the value if the rule has no name."""
         line = self.text[max(0, self.start - 120) : self.start].rpartition(b"\n")[2].decode("utf-8", "ignore")
         return line.rpartition(self.name)[0] if self.name and self.value else line
+
+    @property
+    def address(self) -> str:
+        """If the value stands in a URL, the URL up to it and the mark that opens it."""
+        run = (
+            self.text[max(0, self.start - _LONGEST_URL) : self.start].rpartition(b"\n")[2].rpartition(b" ")[2]
+        )
+        return run.decode("utf-8", "ignore") if b"://" in run or b"?" in run else ""
 
     @property
     def above(self) -> list[str]:

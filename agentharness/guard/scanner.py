@@ -1,12 +1,14 @@
 """The guard: finds the secrets in a file, a name or a message."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache, lru_cache
+from itertools import chain
 from pathlib import Path
 from types import ModuleType
 
 from agentharness.changes.files import Files
+from agentharness.cores import map_on_cores
 from agentharness.errors import RefusedError
 from agentharness.guard.allowed import FalseAlarms
 from agentharness.guard.finding import Finding
@@ -49,6 +51,9 @@ class Guard:
         if in_name:
             findings = [finding._replace(safe_path=_masked(name, in_name)) for finding in findings]
         return [finding for finding in findings if finding not in self._false_alarms]
+
+    def scan_all(self, names: Sequence[str], read: Callable[[str], bytes]) -> list[Finding]:
+        return [*chain.from_iterable(map_on_cores(lambda name: self.scan(name, read(name)), names))]
 
     def _rule_sets(self, data: bytes) -> list[RuleSet]:
         # The bytes of a font or a picture spell commands and sentences by chance.

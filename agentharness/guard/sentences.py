@@ -24,6 +24,7 @@ _ENDS_IN_A_NAME = re.compile(
 _GOES_ON_AS_A_NAME = re.compile(r"[\"'(=>}\]/_@%-]|::|\.\w|[а-я]|\)[^ :]")
 _SETTING_OR_CODE = re.compile(r"[A-Za-z_-]{2,}=[^=]|\S*(?:[\])}].*[\[({]|\{\()")
 _ALONE_ON_A_LINE = re.compile(r"\s*(?:[->] )?(?:\S+|`.*`)(?=[ \t]*(?:\n|$|\())")
+_SENTENCE_END = re.compile(r"[.;!?。]\s")
 _ODD_SIGN = re.compile(r"[!#$%^&*]")
 _PIN = re.compile(r"(?!(?:19|20)\d\d$|(\d)\1+$)\d{4,8}#?")
 _LONG_RUN = re.compile(r"[\w+/=.-]{16,}", re.ASCII)
@@ -54,13 +55,15 @@ def _is_password_here(candidate: Candidate, name: str, between: str, word: str, 
     stated, distance = _is_stated(candidate, between), len(between.split())
     if words("numeric_code").search(name):
         # In lower case and with no colon, `pin` is mostly a verb.
-        named = candidate.name != "pin" or ":" in between
+        named = (candidate.name != "pin" or ":" in between) and not _SENTENCE_END.search(between)
         return bool(stated and named and distance < 6 and _PIN.fullmatch(word) and word not in "0123456789")
     if name in _ALSO_OTHER_WORDS:
         if distance > 3 or not stated or re.match(r" \d", between):
             return False
+        if is_passphrase(word) and between.strip(" *") not in (":", "is"):
+            return False
         stated = bool(between.strip() or re.search(r"(?i)user|login|логин", candidate.before))
-    elif re.search(r"[.;!?。]\s", between[:-2]) and not re.search(r"(?i)\b(?:new|it|it's|нов\w+)\b", between):
+    elif _SENTENCE_END.search(between[:-2]) and not re.search(r"(?i)\b(?:new|it|it's|нов\w+)\b", between):
         stated = False
     if word.isdigit() and distance > 6:
         return False

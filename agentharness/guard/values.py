@@ -109,8 +109,8 @@ def is_passphrase(value: str) -> bool:
         or len(set(re.findall(r"[ ._-]", value))) > 1
     ):
         return False
-    # A sentence starts with a capital.
-    if " " in value and not (value.islower() or value.istitle()):
+    # A sentence starts with a capital, and a branch's name with its ticket.
+    if (" " in value and not (value.islower() or value.istitle())) or re.match(r"[A-Z]{2,}-\d", value):
         return False
     remarks = sum(bool(words("remark", "jargon").fullmatch(part)) for part in spoken)
     return not remarks and all(
@@ -176,15 +176,17 @@ def fits_name(kind: Kind | None, value: str, evidence: Evidence, *, quoted: bool
         return kind is Kind.SECRET or "/" not in value
     if kind in (Kind.WEAK, Kind.KEY):
         return is_key(value, hash_like=kind is Kind.KEY and len(value) == 32, least=16)
-    return is_key(value) or is_password(value, Evidence.NEARBY, quoted=quoted)
+    is_a_name = evidence is not Evidence.SETTING and _is_slug(value)
+    return is_key(value) or (is_password(value, Evidence.NEARBY, quoted=quoted) and not is_a_name)
 
 
 def _encodes_a_stand_in(value: str) -> bool:
-    text = from_base64(value.encode()).strip() if re.fullmatch(r"[A-Za-z0-9+/]{7,84}=*", value) else ""
+    body = re.fullmatch(r"(?:[a-z]+_)*([A-Za-z0-9+/]{7,84})=*", value)
+    text = from_base64(body[1].encode()).strip() if body else ""
     if not 5 <= len(text) <= 60 or not (text.isascii() and text.isprintable()):
         return False
     last = text.rpartition(":")[2]
-    only_words = re.fullmatch(r"[A-Za-z -]+", last) and not (is_random(last, 6) or is_passphrase(last))
+    only_words = re.fullmatch(r"[A-Za-z _-]+", last) and not (is_random(last, 6) or is_passphrase(last))
     return bool(only_words) or is_stand_in(text) or _is_plain(last)
 
 

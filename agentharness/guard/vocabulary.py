@@ -67,5 +67,6 @@ def kind_of(name: str) -> Kind | None:
     ):
         return None
     if kind is Kind.WEAK and before != [""] and match[0] in ("key", "auth"):
-        return Kind.SECRET if name.isupper() else Kind.KEY
+        ends_soon = spelled[match.end() :].count("_") < 2
+        return Kind.SECRET if name.isupper() and ends_soon else Kind.KEY
     return kind

@@ -58,8 +58,8 @@ def plan_recording(repo: Repo, files: Files, draft: Draft, parents: Sequence[str
     """The guard reads the very bytes that the commit will hold, before git has seen any of them."""
     guard = Guard.load(repo.home, files)
     findings = guard.scan("commit message", message.encode("utf-8", "replace"))
-    for path in filter(draft.tree.__contains__, draft.changes):
-        findings += guard.scan(path, repo.read(draft.tree[path]))
+    written = [path for path in draft.changes if path in draft.tree]
+    findings += guard.scan_all(written, lambda path: repo.read(draft.tree[path]))
     if findings:
         raise SecretsFoundError("commit", findings)
     description = f"commit {count(len(draft.changes), 'file')}: {message.splitlines()[0]}"

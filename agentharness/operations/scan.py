@@ -40,8 +40,7 @@ def scan_harness(home: Home, files: Files, guard: Guard) -> Report:
     home.require_harness()
     repo = Repo(home)
     tree = take_snapshot(repo, files, Scope.of(Config.load(home, files)), {}).tree
-    found = map_on_cores(lambda path: guard.scan(path, repo.read(tree[path])), list(tree))
-    return Report([finding for findings in found for finding in findings], len(tree))
+    return Report(guard.scan_all(list(tree), lambda path: repo.read(tree[path])), len(tree))
 
 
 def scan_paths(home: Home, files: Files, guard: Guard, paths: Sequence[str]) -> Report:
