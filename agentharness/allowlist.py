@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Container, Sequence
+from collections.abc import Container
 from fnmatch import translate
 from functools import cache
 from typing import NamedTuple
@@ -57,6 +57,21 @@ _IGNORED_MARKS = dict.fromkeys(
     [*range(0x200C, 0x2010), *range(0x202A, 0x202F), *range(0x206A, 0x2070), 0xFEFF]
 )
 
+# What stands before the last name in those patterns that hold in some folder. "" is anywhere.
+Places = tuple[str, ...]
+
+
+def _by_place() -> dict[str, dict[str, str]]:
+    reasons: dict[str, dict[str, str]] = {}
+    for reason, patterns in DENIED.items():
+        for pattern in patterns.split():
+            folder, slash, name = pattern.rpartition("/")
+            reasons.setdefault(folder + slash, {})[name] = reason
+    return reasons
+
+
+_PATTERNS = _by_place()
+
 
 def fold(path: str) -> str:
     """Equal for two paths that are one file on a Mac."""
@@ -65,11 +80,20 @@ def fold(path: str) -> str:
 
 def why_denied(path: str) -> str | None:
     """The reason if the path, or a folder above it, is on the deny list."""
-    folder, slash, name = path.rpartition("/")
-    reason, places = _denial_in(folder) if slash else (None, ("", "/"))
-    for place in places:
-        reason = reason or _why_name_denied(name, place)
-    return reason
+    folder, _, name = path.rpartition("/")
+    return (_why_folder_denied(folder) if folder else None) or _why_name_denied(name, places_of(folder))
+
+
+def places_of(folder: str) -> Places:
+    folded = fold(folder)
+    places = ("", f"/{folded}/" if folder else "/", f"**/{folded.rpartition('/')[2]}/")
+    return tuple(filter(_PATTERNS.__contains__, places))
+
+
+@cache
+def why_barred(name: str, places: Places) -> str | None:
+    """Why a name in an allowed folder is denied or unfit. A walk asks this, and so looks at each name once."""
+    return _why_name_denied(name, places) or _why_name_unfit(name)
 
 
 def why_unfit(path: str) -> str | None:
@@ -118,10 +142,10 @@ class Allowlist(NamedTuple):
         return not self.why_not(path) or is_within(path, self.frozen)
 
 
+_why_folder_denied = cache(why_denied)
 _why_folder_unfit = cache(why_unfit)
 
 
-@cache
 def _why_name_unfit(name: str) -> str | None:
     if _UNFIT_CHARACTER.search(name):
         return "its name has a control character, a backslash or bytes that are not UTF-8"
@@ -132,42 +156,20 @@ def _why_name_unfit(name: str) -> str | None:
     return "its name is over 255 bytes long" if len(name.encode()) > 255 else None
 
 
-def why_folder_denied(folder: str) -> str | None:
-    return _denial_in(folder)[0]
-
-
-@cache
-def _denial_in(folder: str) -> tuple[str | None, Sequence[str]]:
-    """Why all of a folder is denied, if it is, and the places whose patterns hold for the names in it."""
-    folded = fold(folder)
-    places = ("", f"/{folded}/", f"**/{folded.rpartition('/')[2]}/")
-    return why_denied(folder), tuple(filter(_patterns().__contains__, places))
-
-
-@cache
-def _why_name_denied(name: str, place: str) -> str | None:
+def _why_name_denied(name: str, places: Places) -> str | None:
     folded = fold(name)
-    if not place and folded.endswith(HARMLESS_ENDINGS):
-        return None
-    reasons = _patterns()[place]
-    starred, expression = _starred(place)
-    found = expression.match(folded)
-    return reasons.get(starred[found.lastindex - 1] if found and found.lastindex else folded)
-
-
-@cache
-def _patterns() -> dict[str, dict[str, str]]:
-    """The reason for each pattern of a name, by the place that stands before it: `""` is anywhere."""
-    by_place: dict[str, dict[str, str]] = {}
-    for reason, patterns in DENIED.items():
-        for pattern in patterns.split():
-            folder, slash, name = pattern.rpartition("/")
-            by_place.setdefault(folder + slash, {})[name] = reason
-    return by_place
+    for place in places:
+        if place or not folded.endswith(HARMLESS_ENDINGS):
+            reasons = _PATTERNS[place]
+            starred, expression = _starred(place)
+            found = expression.match(folded)
+            if reason := reasons.get(starred[found.lastindex - 1] if found and found.lastindex else folded):
+                return reason
+    return None
 
 
 @cache
 def _starred(place: str) -> tuple[list[str], re.Pattern[str]]:
     """One expression for the patterns with a star. The others need only be looked up."""
-    starred = [pattern for pattern in _patterns()[place] if "*" in pattern]
+    starred = [pattern for pattern in _PATTERNS[place] if "*" in pattern]
     return starred, re.compile("|".join(f"({translate(pattern)})" for pattern in starred))

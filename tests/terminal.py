@@ -2,14 +2,18 @@
 
 import shlex
 import time
+from itertools import count
 
 from tests.machine import COMMAND
+
+_NUMBERS = count()
 
 
 class Terminal:
     def __init__(self, machine, *args):
         self.machine = machine
-        self.socket = machine.home.with_name("tmux")
+        # An earlier terminal's server may still be going down.
+        self.socket = machine.home.with_name(f"tmux{next(_NUMBERS)}")
         # Ctrl-C goes to the command; the shell stays to show its exit status.
         line = f"trap : INT; {shlex.join([*COMMAND, *map(str, args)])}; echo [exit $?]; exec cat"
         self._tmux("new-session", "-d", "-x", "80", "-y", "60", "sh", "-c", line)

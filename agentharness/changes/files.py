@@ -189,10 +189,10 @@ class Files:
     def _place(self, path: str, depth: int = 0) -> str:
         """The path with every link resolved but the last."""
         parent, _, name = path.rpartition("/")
-        parent = self._real_paths.get(parent) or self._real(parent or "/", depth)
+        real = self._real_paths.get(parent) or self._real(parent or "/", depth)
         if name in ("", ".", ".."):
-            return os.path.dirname(parent) if name == ".." else parent
-        return f"{parent.rstrip('/')}/{name}"
+            return os.path.dirname(real) if name == ".." else real
+        return path if real == parent != "/" else f"{real.rstrip('/')}/{name}"
 
     def _real(self, path: str, depth: int = 0) -> str:
         if path not in self._real_paths:
@@ -208,13 +208,11 @@ class Files:
 
 def _content(path: str, size: int) -> bytes:
     """With half the system calls of `open`, which tells over thousands of small files."""
-    chunks: list[bytes] = []
     descriptor = os.open(path, os.O_RDONLY)
     try:
-        while chunk := os.read(descriptor, size + 1 if not chunks else 1 << 16):
-            chunks.append(chunk)
-            if len(chunks[0]) == size:  # a byte more was asked for, so this was the end
-                break
+        # A byte more is asked for, so that a read of the expected size shows the end.
+        if len(data := os.read(descriptor, size + 1)) == size:
+            return data
+        return b"".join([data, *iter(lambda: os.read(descriptor, 1 << 16), b"")])
     finally:
         os.close(descriptor)
-    return b"".join(chunks)

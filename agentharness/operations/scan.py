@@ -40,7 +40,7 @@ def scan_harness(home: Home, files: Files, guard: Guard) -> Report:
     home.require_harness()
     repo = Repo(home)
     tree = take_snapshot(repo, files, Scope.of(Config.load(home, files)), {}).tree
-    return Report(guard.scan_all(list(tree), lambda path: repo.read(tree[path])), len(tree))
+    return Report(guard.scan_all(sorted(tree), lambda path: repo.read(tree[path])), len(tree))
 
 
 def scan_paths(home: Home, files: Files, guard: Guard, paths: Sequence[str]) -> Report:

@@ -14,10 +14,11 @@ from agentharness.allowlist import (
     Allowlist,
     home_paths,
     is_within,
+    places_of,
+    why_barred,
     why_denied,
-    why_folder_denied,
 )
-from agentharness.changes.files import Files, Kind
+from agentharness.changes.files import Files
 from agentharness.changes.plan import File
 from agentharness.config import Config
 from agentharness.errors import HarnessError, RefusedError
@@ -107,11 +108,8 @@ def _find(home: Home, files: Files, scope: Scope, left_out: dict[str, str]) -> d
             continue
         if files.leads_nowhere(home.path / root):
             left_out[root] = "it is behind a link that leads nowhere"
-        for path, location, kind in _walk(files, scope, root, str(place), left_out):
-            if reason := scope.allowlist.why_not(path) or _NOT_A_FILE.get(kind):
-                left_out[path] = reason
-            else:
-                found[path] = location
+        for path, location in _walk(files, scope, root, str(place), left_out):
+            found[path] = location
             if len(found) > MOST_FILES:
                 hint = "move the bulk to ~/.agents/local, which is never tracked"
                 raise RefusedError(f"~/{root} takes the harness past the limit of {MOST_FILES:,} files", hint)
@@ -120,34 +118,47 @@ def _find(home: Home, files: Files, scope: Scope, left_out: dict[str, str]) -> d
 
 def _walk(
     files: Files, scope: Scope, root: str, place: str, left_out: dict[str, str]
-) -> Iterator[tuple[str, str, Kind]]:
-    pending, left_alone = [(root, place, files.kind(place))], scope.left_alone
+) -> Iterator[tuple[str, str]]:
+    left_alone = scope.left_alone
+    kind = None if is_within(root, left_alone) else files.kind(place)
+    if kind and (reason := why_denied(root) or _NOT_A_FILE.get(kind)):
+        left_out[root] = reason
+        return
+    if kind == "file":
+        yield root, place
+    pending = [(root, place)] if kind == "folder" else []
     while pending:
-        path, location, kind = pending.pop()
-        if not kind or (left_alone and is_within(path, left_alone)):
-            continue
-        if kind != "folder" or why_folder_denied(path):
-            yield path, location, kind
-            continue
+        folder, location = pending.pop()
         try:
             entries = files.entries(location)
         except OSError as error:
-            left_out[path] = f"it cannot be read: {error.strerror}"
+            left_out[folder] = f"it cannot be read: {error.strerror}"
             continue
         # A cloned skill syncs as its files, but a project's or a team's repo is not ours to copy.
-        if ".git" in entries and not is_within(path, [HARNESS]):
-            left_out[path] = OWN_REPO
-        else:
-            pending += [(f"{path}/{name}", f"{location}/{name}", entries[name]) for name in reversed(entries)]
+        if ".git" in entries and not is_within(folder, [HARNESS]):
+            left_out[folder] = OWN_REPO
+            continue
+        places = places_of(folder)
+        for name, kind in entries.items():
+            path = f"{folder}/{name}"
+            if path in left_alone:
+                continue
+            if reason := why_barred(name, places) or _NOT_A_FILE.get(kind):
+                left_out[path] = reason
+            elif kind == "folder":
+                pending.append((path, f"{location}/{name}"))
+            else:
+                yield path, f"{location}/{name}"
 
 
 def _read(repo: Repo, files: Files, location: str, known: Entry | None, pinned: bool) -> Entry | None:
     state = files.state(location, remember=pinned or not known, most_bytes=MOST_BYTES)
-    # A file that was read earlier, or that a plan will write, has met no limit yet.
-    if isinstance(state, File) and len(state.data) > MOST_BYTES:
-        raise OSError(EFBIG, TOO_LARGE)
-    if known and not pinned and isinstance(state, File) and known == (_git_mode(state), blob_id(state.data)):
-        return known
+    if isinstance(state, File):
+        # A file that was read earlier, or that a plan will write, has met no limit yet.
+        if len(state.data) > MOST_BYTES:
+            raise OSError(EFBIG, TOO_LARGE)
+        if not pinned and known and known == (_git_mode(state), blob_id(state.data)):
+            return known
     state = files.state(location)
     return repo.hold(state.data, executable=bool(state.mode & 0o100)) if isinstance(state, File) else None
 
