@@ -33,7 +33,11 @@ fi
 # A Mac has a `git` that only offers to install the real one.
 git --version >/dev/null 2>&1 || fail "git was not found" "install git 2.34 or later (apt install git, brew install git)"
 
-extras=${AGENTHARNESS_EXTRAS-$(cat "$data/extras" 2>/dev/null || true)}
+extras=
+# Set but empty, it drops them all.
+if [ -n "${AGENTHARNESS_EXTRAS-kept}" ]; then
+    extras=$({ cat "$data/extras" 2>/dev/null || true; echo "${AGENTHARNESS_EXTRAS:-}"; } | tr -s ', ' '\n' | sed /^$/d | sort -u | paste -sd, -)
+fi
 package=.${extras:+[$extras]}
 echo "Installing agentharness into ~/.local/bin; this can take a minute ..." >&2
 mkdir -p "$bin"

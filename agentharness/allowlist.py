@@ -92,7 +92,7 @@ def places_of(folder: str) -> Places:
 
 @cache
 def why_barred(name: str, places: Places) -> str | None:
-    """Why a name in an allowed folder is denied or unfit. A walk asks this, and so looks at each name once."""
+    """Why a name in an allowed folder is denied or unfit. With this, a walk looks at each name once."""
     return _why_name_denied(name, places) or _why_name_unfit(name)
 
 

@@ -121,3 +121,14 @@ def test_a_git_that_does_not_run_stops_the_installer_before_it_installs(machine)
     result = machine.execute(CHECKOUT / "install.sh", env={"PATH": f"{machine.home}/bin:{PATH}"}, check=False)
 
     assert (result.status, "git was not found" in result.stderr, machine.exists(".local")) == (3, True, False)
+
+
+def test_an_extra_is_added_to_those_of_earlier_runs(machine):
+    machine.write("bin/uv", '#!/bin/sh\nfor last; do :; done; echo "$last" >>~/asked\n').chmod(0o755)
+    machine.write(".local/bin/agentharness", "#!/bin/sh\n").chmod(0o755)
+
+    for extras in ("semantic", "wiki, chat", None, ""):
+        chosen = {} if extras is None else {"AGENTHARNESS_EXTRAS": extras}
+        machine.execute(CHECKOUT / "install.sh", env={"PATH": f"{machine.home}/bin:{PATH}"} | chosen)
+
+    assert machine.read("asked").split() == [".[semantic]", *[".[chat,semantic,wiki]"] * 2, "."]

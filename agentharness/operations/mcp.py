@@ -37,7 +37,8 @@ def plan_add_server(
             f"run `agentharness secret set {variable}`, and give '${{{variable}}}' in single quotes",
         )
     document = ConfigFile(files.read(path), shown)
-    if not replace and Table(document.values, shown).table("servers").values.get(name, table) != table:
+    earlier = Table(document.values, shown).table("servers").values.get(name, table)
+    if not replace and earlier != table:
         raise RefusedError(
             f"{shown} already has a server called {name}", "add --replace, or use another name"
         )
@@ -50,7 +51,8 @@ def plan_add_server(
     ]
     if server.url and server.secrets:
         notes.append(f"A tool reads {', '.join(server.secrets)} from its environment: {start_hint(name)}")
-    plan = Plan([files.write(path, document.data())], done=[f"Added {name} to {shown}."], notes=notes)
+    done = f"Added {name} to {shown}." if earlier == table else f"Replaced {name} in {shown}."
+    plan = Plan([files.write(path, document.data())], done=[done], notes=notes)
     return and_render(home, files, plan)
 
 

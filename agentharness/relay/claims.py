@@ -11,6 +11,9 @@ from agentharness.harness.kinds import timestamp
 from agentharness.home import Home
 from agentharness.text import count
 
+# Later than this, a date has no name.
+_END_OF_TIME = 10**11
+
 
 class Claim(NamedTuple):
     name: str
@@ -39,7 +42,7 @@ def load_claims(home: Home, files: Files) -> list[Claim]:
     try:
         stored = json.loads(files.read(_file(home)) or b"")["claims"]
         claims = [Claim(*(entry[field] for field in Claim._fields)) for entry in stored]
-        return [claim for claim in claims if claim.until > time.time()]
+        return [claim for claim in claims if time.time() < claim.until < _END_OF_TIME]
     except (ValueError, KeyError, TypeError):
         return []
 

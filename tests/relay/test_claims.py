@@ -76,5 +76,8 @@ def test_bad_input_and_a_damaged_record(laptop):
         assert claim(laptop, "shop", "codex", "--for", lease).status == 2
     assert claim(laptop, "a\nb", "codex").status == laptop.run("claim", "shop", check=False).status == 2
 
-    laptop.write(".agent-harness.git/agentharness/state/claims.json", '{"claims": [{"name": 1}]')
+    record = ".agent-harness.git/agentharness/state/claims.json"
+    laptop.write(record, '{"claims": [{"name": 1}]')
     assert claim(laptop, "shop", "codex").status == 0
+    laptop.write(record, laptop.read(record).replace('"until": ', '"until": 99999999999'))
+    assert claim(laptop, "shop", "claude").status == 0

@@ -29,7 +29,7 @@ def test_a_server_is_replaced_only_when_asked(home):
     home.run("mcp", "add", "a", "--", "one")
     assert home.run("mcp", "add", "a", "--", "two", check=False).status == 1
 
-    home.run("mcp", "add", "a", "--replace", "https://example.com")
+    assert "Replaced a in" in home.run("mcp", "add", "a", "--replace", "https://example.com").stdout
 
     assert read_json(home, ".claude.json")["mcpServers"]["a"] == {
         "type": "http",
