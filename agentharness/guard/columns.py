@@ -28,7 +28,7 @@ def in_column(candidate: Candidate) -> Secrets:
     ):
         return
     # Code and sentences have commas too.
-    if delimiter in ",;" and re.search(r"[=(\[{]|^\W.*, |\w \w.*, |, .*\w \w|[.,;]$", header):
+    if delimiter in ",;" and re.search(r"(?:,[^,]*){25}|[=(\[{]|^\W.*, |\w \w.*, |, .*\w \w|[.,;]$", header):
         return
     kinds = [kind_of(title) if len(title) < 40 and len(title.split()) < 5 else None for title in titles]
     lines_on = 0

@@ -4,10 +4,11 @@ import re
 from collections.abc import Callable
 
 from agentharness.guard import columns, logins, sentences
-from agentharness.guard.layers import from_base64
+from agentharness.guard.layers import BASE64_LETTERS, from_base64
 from agentharness.guard.patterns import Candidate, Secrets
 from agentharness.guard.randomness import is_mixed_case, is_random, is_word, pieces
 from agentharness.guard.values import (
+    CUT_OFF,
     Evidence,
     fits_name,
     is_key,
@@ -18,11 +19,16 @@ from agentharness.guard.values import (
     is_token,
     trimmed,
 )
-from agentharness.guard.vocabulary import Kind, first_of, has_word, is_harmless, kind_of, last_word, words
-
-_CUT_OFF = ("...", "…")
-# What stands on both sides of a line break that takes the value's place.
-_BLOB = re.compile(r"\A[\w+/-]{40}\n|\A.*[+/]\n[A-Za-z\d+/]{40}", re.ASCII)
+from agentharness.guard.vocabulary import (
+    Kind,
+    first_of,
+    has_word,
+    is_firm,
+    is_harmless,
+    kind_of,
+    last_word,
+    words,
+)
 
 
 def secrets_in(candidate: Candidate) -> Secrets:
@@ -46,7 +52,7 @@ def _whole(test: Callable[[Candidate, str, bool], object]) -> Callable[[Candidat
         value, quoted = trimmed(candidate.value)
         if test(candidate, value, quoted) and not _is_published(candidate):
             rest = candidate.value.partition(value)[2] + candidate.after
-            if not rest.startswith(_CUT_OFF):
+            if not rest.startswith(CUT_OFF):
                 yield 0, value
 
     return judge
@@ -58,33 +64,51 @@ def _is_published(candidate: Candidate) -> bool:
 
 def _token(candidate: Candidate) -> Secrets:
     value, after = candidate.value, candidate.after
-    in_a_blob = after.startswith(("+", "/")) and _BLOB.search(f"{candidate.before[-40:]}\n{after}")
     is_a_slug = re.fullmatch(r"(?:[a-z]{1,15}-){3}[a-z\d-]*", value) and not re.search(r"[a-z\d]{16}", value)
-    cut_off = len(value) < 40 and after.startswith((*_CUT_OFF, "****", "\\*\\*"))
+    cut_off = len(value) < 40 and after.startswith((*CUT_OFF, "****", "\\*\\*"))
     in_a_link = candidate.address and first_of("link_token", f"{candidate.address} {value[:3]}")
-    if is_token(value) and not (in_a_blob or is_a_slug or cut_off or in_a_link):
+    if is_token(value) and not (is_a_slug or cut_off or in_a_link or _is_in_a_blob(candidate)):
         yield 0, value.removeprefix("bot")
 
 
+def _is_in_a_blob(candidate: Candidate) -> bool:
+    """A picture or a drawing in base64 spells the start of a token by chance."""
+    before, after = candidate.before, candidate.after
+    if after.startswith(("+", "/")) and re.search(r"[\w+/-]{40}$", before, re.ASCII):
+        return True
+    rest = before[len(before.rstrip(BASE64_LETTERS)) :] + after.removesuffix(after.lstrip(BASE64_LETTERS))
+    return candidate.value.isalnum() and ("+" in rest or after[:1] == "/") and is_random(rest, 30)
+
+
 def _named(candidate: Candidate, value: str, quoted: bool) -> bool:
-    kind = kind_of(candidate.name)
+    name, before = candidate.name.lower(), candidate.before
+    kind = Kind.KEY if name == "sk" else kind_of(candidate.name)
     if kind is Kind.WEAK and words("keyed_section").search("".join(candidate.above[-2:]).lower()):
         kind = Kind.KEY
     if not fits_name(kind, value, Evidence.SETTING, quoted=quoted):
         return False
+    # A link that is made to be shared, or copied from a browser, has keys of its own: `?resourcekey=…`.
+    is_a_trail = candidate.address.count("&") > 2 and name.endswith("_token") and not is_firm(name)
+    if "://" in candidate.address and (kind is Kind.KEY or is_a_trail):
+        return False
+    # A UUID only names an agent's session, or a credential that a CI server keeps.
+    if name.endswith(("session", "credential", "credentials")) and words("uuid").fullmatch(value):
+        return False
     # In a sentence, the word before is part of the name: "public key: …", "second pass: …".
-    before = candidate.before
-    # A link that is made to be shared carries keys of its own: `?resourcekey=…`.
-    if (kind is Kind.KEY or candidate.name == "sk") and "://" in candidate.address:
-        return False
-    # An agent's session is known by a UUID.
-    if candidate.name.lower().endswith("session") and words("uuid").fullmatch(value):
-        return False
-    if not quoted and logins.is_minified(candidate.before + candidate.value.replace(value, "")):
-        return False
     qualifier = last_word(before) if before.endswith(" ") else ""
     other_sense = words("other_pass").search(" ".join([qualifier, *pieces(candidate.name)]).lower())
-    return not (other_sense or (qualifier.isalpha() and is_harmless(qualifier, candidate.name)))
+    if other_sense or (qualifier.isalpha() and is_harmless(qualifier, name)):
+        return False
+    return not _belongs_to_the_code(candidate, value, quoted)
+
+
+def _belongs_to_the_code(candidate: Candidate, value: str, quoted: bool) -> bool:
+    """A function that is called, a name in minified code, or what a test reports with `pass("…")`."""
+    if quoted:
+        is_called = candidate.text[candidate.start - 1] == ord("(")
+        return is_called and candidate.name.lower().endswith("pass") and " " in value
+    is_a_call = candidate.value == f"{value}(" and not is_random(value, 6)
+    return is_a_call or logins.is_minified(candidate.before + candidate.value.replace(value, ""))
 
 
 def _directive(candidate: Candidate, value: str, quoted: bool) -> bool:

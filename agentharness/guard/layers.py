@@ -18,8 +18,9 @@ _ESCAPE = (
     r"\\(?:(?i:u[0-9a-f]{4}|x[0-7][0-9a-f])|[nrt\"'/\\_*])|%[2-7][0-9A-Fa-f]|&(?:quot|amp|lt|gt|#\w{2,3});"
 )
 _ESCAPED_LINE = r"^.*(?:\\[unrtx\"'/_]|%[2-7][0-9A-F]|&(?:quot|amp|lt|#\w+);).*"
+BASE64_LETTERS = f"{ascii_letters}{digits}+/"
 # With each letter of base64 turned into an x, a run of them is found as quickly as a word is.
-_AS_X = bytes.maketrans(f"{ascii_letters}{digits}+/_-".encode(), b"x" * 66)
+_AS_X = bytes.maketrans(f"{BASE64_LETTERS}_-".encode(), b"x" * 66)
 _BASE64 = re.compile(b"x" * 20 + rb"x*(?:(?<=x{60})\n[ \t>]*x*)*")
 _URL_SAFE = bytes.maketrans(b"-_", b"+/")
 

@@ -33,17 +33,24 @@ def is_login_pair(candidate: Candidate, value: str, quoted: bool) -> bool:
     # `owner/project#27` is an issue.
     if separator == "/" and re.fullmatch(r"[a-z][a-z\d.-]*#\d+", value) and not is_account:
         return False
-    if "chown" in lead or (has_word("about", user) and not (is_account or "@" in user or separator == " / ")):
+    if (
+        "chown" in lead
+        or lead.endswith("](")
+        or (has_word("about", user) and not (is_account or "@" in user or separator == " / "))
+    ):
         return False
     in_an_answer = separator == " / " and words("login").search("".join(above[-2:-1]).lower())
     in_a_list = separator in (":", '" "') and re.search(r"(?i)pass|userlist", " ".join(above[-3:]))
-    if words("login").search(lead[-50:]) and not has_word("about_before", lead[-20:]):
+    if _speaks_of_a_login(lead, 50) and not has_word("about_before", lead[-20:]):
         firm = separator == " / " and re.search(r"\d", value) and not value.islower()
     elif is_account:
         firm = separator == " / " or not lead.strip()
     elif in_an_answer or in_a_list:
         firm = False
     else:
+        return False
+    # Commas set apart the items of any list.
+    if separator == ", " and not (lead.rstrip("`* ").endswith(":") or is_random(value, 8, 0.8)):
         return False
     if value.isalpha():
         return separator == ":" and is_random(value, 14)
@@ -64,7 +71,15 @@ def is_near_a_login(candidate: Candidate, value: str, quoted: bool) -> bool:
     if re.search(r"^[A-Za-z]+#\d{4,}$|%[0-9A-F]{2}|\$[A-Z_]{3}|\*\*|\d\.\d", value):
         return False
     context = " ".join([*candidate.above[-3:], candidate.after.partition("\n")[0]]).lower()
-    return bool(words("login").search(context)) and is_password(value, Evidence.NEARBY)
+    return _speaks_of_a_login(context, len(context)) and is_password(value, Evidence.NEARBY)
+
+
+def _speaks_of_a_login(text: str, reach: int) -> bool:
+    """In its last so many characters, and not merely in a path, a package's name or a link's target."""
+    spoken = (
+        word for word in text[-reach:].split() if not re.search(r"\w[/.][\w-]+[/.]\w|\]\(|-user-", word)
+    )
+    return bool(words("login").search(" ".join(spoken)))
 
 
 def _is_in_code(candidate: Candidate, quoted: bool) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from agentharness.guard.patterns import Candidate, Secrets
 from agentharness.guard.randomness import is_random
-from agentharness.guard.values import Evidence, is_key, is_passphrase, is_password, trimmed
+from agentharness.guard.values import CUT_OFF, Evidence, is_key, is_passphrase, is_password, trimmed
 from agentharness.guard.vocabulary import has_word, is_harmless, last_word, words
 
 _WORD = re.compile(
@@ -19,9 +19,9 @@ _LEADS_TO = re.compile(
 _RUNS_ON = re.compile(r"(?::[ *]{0,3}|\b(?:is|to))$")
 # The word is part of a path, a URL or an identifier. `login/password` and `api-key` are not.
 _ENDS_IN_A_NAME = re.compile(
-    r"(?:[_.$<{]|[/~][!-~]*/|[ .]/|\w\(|(?<![Aa][Pp][Ii])(?<=\w)-|://[!-~]*)$", re.ASCII
+    r"(?:[_.$<{]|\w{4}\+|[/~][!-~]*/|[ .]/|\w\(|(?<![Aa][Pp][Ii])(?<=\w)-|://[!-~]*)$", re.ASCII
 )
-_GOES_ON_AS_A_NAME = re.compile(r"[\"'(=>}\]/_@%-]|::|\.\w|[а-я]|\)[^ :]")
+_GOES_ON_AS_A_NAME = re.compile(r"[\"'(=>}\]/_@%-]|\+\w{12}|::|\.\w|[а-я]|\)[^ :]")
 _SETTING_OR_CODE = re.compile(r"[A-Za-z_-]{2,}=[^=]|\S*(?:[\])}].*[\[({]|\{\()")
 _ALONE_ON_A_LINE = re.compile(r"\s*(?:[->] )?(?:\S+|`.*`)(?=[ \t]*(?:\n|$|\())")
 _SENTENCE_END = re.compile(r"[.;!?。]\s")
@@ -56,7 +56,8 @@ def _is_password_here(candidate: Candidate, name: str, between: str, word: str, 
     if words("numeric_code").search(name):
         # In lower case and with no colon, `pin` is mostly a verb.
         named = (candidate.name != "pin" or ":" in between) and not _SENTENCE_END.search(between)
-        return bool(stated and named and distance < 6 and _PIN.fullmatch(word) and word not in "0123456789")
+        is_chosen = _PIN.fullmatch(word) and word not in "0123456789 9876543210"
+        return bool(stated and named and distance < 6 and is_chosen and not re.search(r"\d{4},", between))
     if name in _ALSO_OTHER_WORDS:
         if distance > 3 or not stated or re.match(r" \d", between):
             return False
@@ -90,7 +91,8 @@ def keys_after(candidate: Candidate) -> Secrets:
         )
         # "With key X" names a key, and `session:X` is one in a table.
         firm = firm and ":" not in word and (between != " " or candidate.name.lower() != "key")
-        if is_key(word, hash_like=firm, least=12 if firm else 18):
+        is_cut_off = candidate.after.partition(word)[2].startswith(CUT_OFF)
+        if not is_cut_off and is_key(word, hash_like=firm, least=12 if firm else 18):
             yield between.count("\n"), word
             return
 
@@ -123,7 +125,8 @@ def _words_after(candidate: Candidate, most: int) -> Iterator[tuple[str, str, bo
         if is_about or (words("kept_elsewhere").fullmatch(word.lower()) and " as " not in line):
             return
         is_owner = words("preposition").fullmatch(last_word(between)) and not _ODD_SIGN.search(word)
-        if len(word) > 3 and not is_owner and not _SETTING_OR_CODE.match(word):
+        is_code = _SETTING_OR_CODE.match(word) or (written.endswith(f"{word}(") and not is_random(word, 6))
+        if len(word) > 3 and not (is_owner or is_code):
             yield between + lead, word, quoted
 
 

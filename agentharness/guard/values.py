@@ -8,6 +8,8 @@ from agentharness.guard.layers import from_base64
 from agentharness.guard.randomness import is_mixed_case, is_random, is_word, pieces, without_filler
 from agentharness.guard.vocabulary import Kind, first_of, words
 
+# A value that ends in one of these is not whole.
+CUT_OFF = ("...", "…")
 _LONGEST_PASSWORD = 128
 # The marks of code, paths, patterns and markup.
 _SYNTAX = re.compile(r"[\\/()\[\]{}<>|,;:=]")
@@ -27,9 +29,9 @@ def is_stand_in(value: str) -> bool:
     """A placeholder, a reference to where the value is kept, or an example from documentation."""
     if first_of("reference", value[:300]) or first_of("documented", value) or _encodes_a_stand_in(value):
         return True
-    if re.fullmatch(r"(?i)\D*(?:passw(?:or)?d|secret|token)\D*", value[:200]) and not is_random(
-        value, 8, 0.3
-    ):
+    if re.fullmatch(
+        r"(?i)\D*(?:passw(?:or)?d|secret|token|(?-i:P)ass(?=123))\D*(?:123\D?)?", value[:200]
+    ) and not is_random(value, 8, 0.3):
         return True
     if not (found := first_of("stand_in", value.lower())):
         return False

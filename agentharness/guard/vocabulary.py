@@ -5,7 +5,7 @@ from enum import Enum
 from functools import cache, lru_cache
 
 from agentharness.guard.patterns import compiled, read_table
-from agentharness.guard.randomness import pieces
+from agentharness.guard.randomness import is_random, pieces
 
 _LISTS = read_table("words")
 
@@ -46,7 +46,11 @@ def is_harmless(qualifier: str, name: str) -> bool:
     """Whether the words before a credential's name show that it opens nothing."""
     if has_word("not_secret", qualifier):
         return True
-    return has_word("harmless_kind", qualifier) and not words("firm_name").search(name.lower())
+    return has_word("harmless_kind", qualifier) and not is_firm(name)
+
+
+def is_firm(name: str) -> bool:
+    return bool(words("firm_name").search(name.lower()))
 
 
 def last_word(text: str) -> str:
@@ -58,7 +62,8 @@ def kind_of(name: str) -> Kind | None:
     """`DB_PASSWORD` names a password; `password_file` and `next_page_token` name no credential."""
     spelled = "_".join(pieces(name[-80:])).lower()
     found = [(match, kind) for kind in Kind if kind.value for match in words(kind.value).finditer(spelled)]
-    if not found:
+    # A random string spells `pw` by chance, and "pass rate" is about tests.
+    if not found or is_random(name, 16, 0.6) or re.fullmatch(r"pass_(?!word|wd|phrase|code)[a-z_]+", spelled):
         return None
     match, kind = max(found, key=lambda pair: pair[0].end())
     before = spelled[: match.start()].strip("_").split("_")
