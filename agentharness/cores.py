@@ -5,6 +5,7 @@ import signal
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from itertools import takewhile
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -39,14 +40,15 @@ def _forked(
     import pickle
 
     reading, writing = os.pipe()
-    child = None
+    parent, child = os.getpid(), None
     with suppress(OSError):
         child = os.fork()
     if child == 0:
         try:
             os.close(reading)
             with open(writing, "wb") as answer:
-                pickle.dump({index: work(items[index]) for index in share}, answer)
+                wanted = takewhile(lambda _: os.getppid() == parent, share)
+                pickle.dump({index: work(items[index]) for index in wanted}, answer)
         finally:
             os._exit(0)
     os.close(writing)
@@ -60,6 +62,8 @@ def _forked(
         with open(reading, "rb") as pipe:
             yield wait
     finally:
-        if child:
-            os.kill(child, signal.SIGKILL)
-            os.waitpid(child, 0)
+        # Where SIGCHLD is ignored, a child that has ended is gone at once.
+        with suppress(ProcessLookupError, ChildProcessError):
+            if child and os.waitpid(child, os.WNOHANG) == (0, 0):
+                os.kill(child, signal.SIGKILL)
+                os.waitpid(child, 0)

@@ -32,3 +32,28 @@ def test_the_share_of_a_process_that_dies_is_still_scanned(machine):
 
 def test_a_scan_goes_on_where_no_process_can_be_started(machine):
     assert scan_of_many_notes(machine, "os.fork = lambda: os.close(-1); ") == FLAGGED
+
+
+def test_a_caller_that_ignores_its_children_gets_the_findings(machine):
+    ignore = "import signal; signal.signal(signal.SIGCHLD, signal.SIG_IGN); "
+
+    assert scan_of_many_notes(machine, ignore) == FLAGGED
+
+
+def test_a_process_stops_when_its_parent_is_killed(machine):
+    program = """
+import time
+from agentharness.cores import map_on_cores
+parent = os.getpid()
+def work(item):
+    if os.getpid() == parent:
+        os.kill(parent, 9)
+    while os.getppid() == parent:
+        time.sleep(0.01)
+    print(item, flush=True)
+map_on_cores(work, range(500))
+"""
+
+    result = machine.execute(sys.executable, "-c", THREE_CORES + program, check=False)
+
+    assert result.status == -9 and len(result.stdout.split()) <= 2

@@ -77,7 +77,7 @@ def _is_in_a_blob(candidate: Candidate) -> bool:
     if after.startswith(("+", "/")) and re.search(r"[\w+/-]{40}$", before, re.ASCII):
         return True
     rest = before[len(before.rstrip(BASE64_LETTERS)) :] + after.removesuffix(after.lstrip(BASE64_LETTERS))
-    return candidate.value.isalnum() and ("+" in rest or after[:1] == "/") and is_random(rest, 30)
+    return candidate.value.isalnum() and ("+" in rest or after[:1] == "/") and is_random(rest, 12)
 
 
 def _named(candidate: Candidate, value: str, quoted: bool) -> bool:
@@ -85,18 +85,22 @@ def _named(candidate: Candidate, value: str, quoted: bool) -> bool:
     kind = Kind.KEY if name == "sk" else kind_of(candidate.name)
     if kind is Kind.WEAK and words("keyed_section").search("".join(candidate.above[-2:]).lower()):
         kind = Kind.KEY
-    if not fits_name(kind, value, Evidence.SETTING, quoted=quoted):
+    if not fits_name(kind, value, logins.evidence_for(candidate, Evidence.SETTING), quoted=quoted):
         return False
     # A link that is made to be shared, or copied from a browser, has keys of its own: `?resourcekey=…`.
     is_a_trail = candidate.address.count("&") > 2 and name.endswith("_token") and not is_firm(name)
-    if "://" in candidate.address and (kind is Kind.KEY or is_a_trail):
+    if (
+        (kind is Kind.KEY or is_a_trail)
+        and "://" in candidate.address
+        and before.endswith(("?", "&", "#", "&amp;"))
+    ):
         return False
     # A UUID only names an agent's session, or a credential that a CI server keeps.
-    if name.endswith(("session", "credential", "credentials")) and words("uuid").fullmatch(value):
+    if words("known_by_uuid").search(name) and words("uuid").fullmatch(value):
         return False
     # In a sentence, the word before is part of the name: "public key: …", "second pass: …".
     qualifier = last_word(before) if before.endswith(" ") else ""
-    other_sense = words("other_pass").search(" ".join([qualifier, *pieces(candidate.name)]).lower())
+    other_sense = words("other_pass").search(f"{qualifier} {name}")
     if other_sense or (qualifier.isalpha() and is_harmless(qualifier, name)):
         return False
     return not _belongs_to_the_code(candidate, value, quoted)
@@ -108,19 +112,24 @@ def _belongs_to_the_code(candidate: Candidate, value: str, quoted: bool) -> bool
         is_called = candidate.text[candidate.start - 1] == ord("(")
         return is_called and candidate.name.lower().endswith("pass") and " " in value
     is_a_call = candidate.value == f"{value}(" and not is_random(value, 6)
-    return is_a_call or logins.is_minified(candidate.before + candidate.value.replace(value, ""))
+    return is_a_call or logins.is_minified(candidate.value)
 
 
 def _directive(candidate: Candidate, value: str, quoted: bool) -> bool:
-    # In a table, the bare word may be the subject of its row.
-    kind = Kind.WEAK if candidate.name == "token" and "|" in candidate.before else kind_of(candidate.name)
-    # Test scripts say `pass "what was checked"`.
-    is_a_remark = pieces(candidate.name.lower())[-1] == "pass" and (" " in value or is_passphrase(value))
-    return not is_a_remark and fits_name(kind, value, Evidence.STATED, quoted=quoted)
+    # Test scripts say `record_pass what-was-checked`.
+    is_a_verdict = re.fullmatch(r"(?:[a-z]+_)*pass", candidate.name) and is_passphrase(value)
+    return not is_a_verdict and _follows_its_name(candidate, value, quoted)
 
 
 def _flag(candidate: Candidate, value: str, quoted: bool) -> bool:
-    return not value.startswith("--") and _directive(candidate, value, quoted)
+    return not value.startswith("--") and _follows_its_name(candidate, value, quoted)
+
+
+def _follows_its_name(candidate: Candidate, value: str, quoted: bool) -> bool:
+    # In a table, the bare word may be the subject of its row.
+    kind = Kind.WEAK if candidate.name == "token" and "|" in candidate.before else kind_of(candidate.name)
+    is_a_remark = " " in value and pieces(candidate.name.lower())[-1] == "pass"
+    return not is_a_remark and fits_name(kind, value, Evidence.STATED, quoted=quoted)
 
 
 def _password(candidate: Candidate, value: str, quoted: bool) -> bool:
@@ -145,8 +154,7 @@ def _authorization(candidate: Candidate, value: str, quoted: bool) -> bool:
 
 
 def _short_key(candidate: Candidate, value: str, quoted: bool) -> bool:
-    may_be_short = is_mixed_case(value) and not candidate.before.endswith("key=")
-    return is_key(value) or (may_be_short and is_key(value, least=6))
+    return is_key(value) or (is_mixed_case(value) and is_key(value, least=6))
 
 
 def _app_password(candidate: Candidate, value: str, quoted: bool) -> bool:
@@ -155,7 +163,7 @@ def _app_password(candidate: Candidate, value: str, quoted: bool) -> bool:
 
 
 def _url_path(candidate: Candidate, value: str, quoted: bool) -> bool:
-    is_open = "/public/" in value or is_stand_in(value.replace("/", " "))
+    is_open = "/public/basic" in value or is_stand_in(value.replace("/", " "))
     return not is_open and any(is_key(part, least=10) for part in re.split(r"[/.]", value))
 
 

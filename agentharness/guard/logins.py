@@ -28,20 +28,16 @@ def is_login_pair(candidate: Candidate, value: str, quoted: bool) -> bool:
     above, user, separator = candidate.above, candidate.user, candidate.name.strip("`*")
     lead = above[-1].rpartition(user)[0].lower()
     is_account = words("account").fullmatch(user.lower()) and separator != ", "
-    if _is_in_code(candidate, quoted):
+    if _is_in_code(candidate, quoted) or lead.endswith("](") or "://" in candidate.address:
         return False
     # `owner/project#27` is an issue.
-    if separator == "/" and re.fullmatch(r"[a-z][a-z\d.-]*#\d+", value) and not is_account:
+    if separator == "/" and re.fullmatch(r"[a-z][a-z\d.-]*#\d+", value) and not lead.endswith(": "):
         return False
-    if (
-        "chown" in lead
-        or lead.endswith("](")
-        or (has_word("about", user) and not (is_account or "@" in user or separator == " / "))
-    ):
+    if "chown" in lead or (has_word("about", user) and not (is_account or "@" in user or separator == " / ")):
         return False
-    in_an_answer = separator == " / " and words("login").search("".join(above[-2:-1]).lower())
+    in_an_answer = separator == " / " and words("login", "any_user").search("".join(above[-2:-1]).lower())
     in_a_list = separator in (":", '" "') and re.search(r"(?i)pass|userlist", " ".join(above[-3:]))
-    if _speaks_of_a_login(lead, 50) and not has_word("about_before", lead[-20:]):
+    if _speaks_of_a_login(lead[-50:], lead[-30:]) and not has_word("about_before", lead[-20:]):
         firm = separator == " / " and re.search(r"\d", value) and not value.islower()
     elif is_account:
         firm = separator == " / " or not lead.strip()
@@ -71,21 +67,34 @@ def is_near_a_login(candidate: Candidate, value: str, quoted: bool) -> bool:
     if re.search(r"^[A-Za-z]+#\d{4,}$|%[0-9A-F]{2}|\$[A-Z_]{3}|\*\*|\d\.\d", value):
         return False
     context = " ".join([*candidate.above[-3:], candidate.after.partition("\n")[0]]).lower()
-    return _speaks_of_a_login(context, len(context)) and is_password(value, Evidence.NEARBY)
+    lead = context if is_random(value, 8, 0.7) else " ".join(candidate.above[-2:])[-30:]
+    return _speaks_of_a_login(context, lead) and is_password(value, Evidence.NEARBY)
 
 
-def _speaks_of_a_login(text: str, reach: int) -> bool:
-    """In its last so many characters, and not merely in a path, a package's name or a link's target."""
-    spoken = (
-        word for word in text[-reach:].split() if not re.search(r"\w[/.][\w-]+[/.]\w|\]\(|-user-", word)
-    )
-    return bool(words("login").search(" ".join(spoken)))
+def _speaks_of_a_login(text: str, lead: str) -> bool:
+    """Words such as `user` are everywhere, so they count only in the lead, just before the value."""
+    return bool(words("login").search(_spoken(text)) or words("any_user").search(_spoken(lead)))
+
+
+def _spoken(text: str) -> str:
+    """Less paths, packages' names and the targets of links."""
+    return " ".join(w for w in text.lower().split() if not re.search(r"\w[/.][\w-]+[/.]\w|\]\(|-user-", w))
+
+
+def evidence_for(candidate: Candidate, usual: Evidence) -> Evidence:
+    """Alone, `pass` is mostly a verb or a test's verdict, unless a login is spoken of."""
+    if not re.fullmatch(r"(?:pre-|post-)?pass", candidate.name.lower()):
+        return usual
+    around = " ".join([*candidate.above[-4:], *candidate.after.split("\n")[:3]])
+    return usual if _speaks_of_a_login(around, around) else Evidence.NEARBY
 
 
 def _is_in_code(candidate: Candidate, quoted: bool) -> bool:
     """Outside quotes, among the arguments of a call or in minified code, a word is a name."""
     before = candidate.before
-    return not quoted and (is_minified(before) or bool(re.search(r"\w\([^()\"'`]*$", before, re.ASCII)))
+    return not quoted and (
+        is_minified(last_word(before)) or bool(re.search(r"\w\([^()\"'`]*$", before, re.ASCII))
+    )
 
 
 def is_minified(text: str) -> bool:

@@ -12,9 +12,11 @@ import re2  # type: ignore[import-untyped]
 # RE2 is linear for one match, but each search may read to the end. A window bounds that.
 _WINDOW = 16_384
 _OVERLAP = 2048
+# How far before a value the judges look, and so how far before its window a trigger may stand.
+_LEAD = 300
 _LONGEST_URL = 1000
-_BLANK = b"\x01"
-_BLANKED = _BLANK * 10 + b"\n" + _BLANK * 245
+_ADDRESS = r"""(?:(?:!\[[^\]]*)?\]\(<?)?(?:\w+://|/[^\s"'`,()]*\?)[^\s"'`,()]*$"""
+_BLANKED = b"x" * 10 + b"\n" + b"x" * 245
 
 
 # What a judge finds: each secret, after the number of lines by which it lies below the candidate.
@@ -51,26 +53,24 @@ class Candidate(NamedTuple):
 
     @property
     def address(self) -> str:
-        """If the value stands in a URL, the URL up to it and the mark that opens it."""
-        run = (
-            self.text[max(0, self.start - _LONGEST_URL) : self.start].rpartition(b"\n")[2].rpartition(b" ")[2]
-        )
-        return run.decode("utf-8", "ignore") if b"://" in run or b"?" in run else ""
+        """If the value stands in a URL, the URL up to it, after `![](` or `](` if that opens it."""
+        text = self.text[max(0, self.start - _LONGEST_URL) : self.start].rpartition(b"\n")[2]
+        found = compiled(_ADDRESS, lines=False).search(text) if b"://" in text or b"?" in text else None
+        return str(found[0].decode("utf-8", "ignore")) if found else ""
 
     @property
     def above(self) -> list[str]:
         """The few lines before, less blank ones and code fences, and then this line up to the value."""
-        text = self.text[max(0, self.start - 300) : self.start].decode("utf-8", "ignore")
+        text = self.text[max(0, self.start - _LEAD) : self.start].decode("utf-8", "ignore")
         *lines, own = text.rpartition("\0")[2].split("\n")
         return [*(line for line in lines if re.search(r"\w", line) and "```" not in line), own]
 
     @property
     def after(self) -> str:
-        """Up to a secret that was found already, if one is near."""
-        return self.text[self.end : self.end + 400].partition(_BLANK)[0].decode("utf-8", "ignore")
+        return self.text[self.end : self.end + 400].decode("utf-8", "ignore")
 
     def blank(self, secret: str) -> None:
-        """Wipes a secret from the text, so that no later rule judges it again."""
+        """Writes x over a secret. No later rule judges it again, and it still is a word to its neighbours."""
         written = secret.encode()
         if (start := self.text.find(written, self.start, self.end)) >= 0:
             self.text[start : start + len(written)] = written.translate(_BLANKED)
@@ -104,7 +104,7 @@ def candidates(rule_sets: Sequence[RuleSet], original: bytes) -> Iterator[Candid
     for rules in rule_sets:
         for start in starts:
             end = start + _WINDOW
-            for rule in rules.triggered(text[start : end + _OVERLAP]):
+            for rule in rules.triggered(text[max(0, start - _LEAD) : end + _OVERLAP]):
                 yield from _matches(rule, text, start, end)
 
 

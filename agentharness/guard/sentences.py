@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from agentharness.guard.logins import evidence_for
 from agentharness.guard.patterns import Candidate, Secrets
 from agentharness.guard.randomness import is_random
 from agentharness.guard.values import CUT_OFF, Evidence, is_key, is_passphrase, is_password, trimmed
@@ -21,7 +22,7 @@ _RUNS_ON = re.compile(r"(?::[ *]{0,3}|\b(?:is|to))$")
 _ENDS_IN_A_NAME = re.compile(
     r"(?:[_.$<{]|\w{4}\+|[/~][!-~]*/|[ .]/|\w\(|(?<![Aa][Pp][Ii])(?<=\w)-|://[!-~]*)$", re.ASCII
 )
-_GOES_ON_AS_A_NAME = re.compile(r"[\"'(=>}\]/_@%-]|\+\w{12}|::|\.\w|[а-я]|\)[^ :]")
+_GOES_ON_AS_A_NAME = re.compile(r"[\"'(=>}\]/_@%-]|\+[\w+/]{12}|::|\.\w|[а-я]|\)[^ :]")
 _SETTING_OR_CODE = re.compile(r"[A-Za-z_-]{2,}=[^=]|\S*(?:[\])}].*[\[({]|\{\()")
 _ALONE_ON_A_LINE = re.compile(r"\s*(?:[->] )?(?:\S+|`.*`)(?=[ \t]*(?:\n|$|\())")
 _SENTENCE_END = re.compile(r"[.;!?。]\s")
@@ -61,9 +62,9 @@ def _is_password_here(candidate: Candidate, name: str, between: str, word: str, 
     if name in _ALSO_OTHER_WORDS:
         if distance > 3 or not stated or re.match(r" \d", between):
             return False
-        if is_passphrase(word) and between.strip(" *") not in (":", "is"):
-            return False
-        stated = bool(between.strip() or re.search(r"(?i)user|login|логин", candidate.before))
+        says_whose = words("preposition").match(between.strip())
+        is_firm = bool(says_whose) or evidence_for(candidate, Evidence.STATED) is Evidence.STATED
+        stated = is_firm and bool(between.strip() or re.search(r"(?i)user|login|логин", candidate.before))
     elif _SENTENCE_END.search(between[:-2]) and not re.search(r"(?i)\b(?:new|it|it's|нов\w+)\b", between):
         stated = False
     if word.isdigit() and distance > 6:
@@ -91,8 +92,7 @@ def keys_after(candidate: Candidate) -> Secrets:
         )
         # "With key X" names a key, and `session:X` is one in a table.
         firm = firm and ":" not in word and (between != " " or candidate.name.lower() != "key")
-        is_cut_off = candidate.after.partition(word)[2].startswith(CUT_OFF)
-        if not is_cut_off and is_key(word, hash_like=firm, least=12 if firm else 18):
+        if is_key(word, hash_like=firm, least=12 if firm else 18):
             yield between.count("\n"), word
             return
 
@@ -126,7 +126,8 @@ def _words_after(candidate: Candidate, most: int) -> Iterator[tuple[str, str, bo
             return
         is_owner = words("preposition").fullmatch(last_word(between)) and not _ODD_SIGN.search(word)
         is_code = _SETTING_OR_CODE.match(word) or (written.endswith(f"{word}(") and not is_random(word, 6))
-        if len(word) > 3 and not (is_owner or is_code):
+        is_cut_off = any(word + end in line for end in CUT_OFF) and is_random(word, 10)
+        if len(word) > 3 and not (is_owner or is_code or is_cut_off):
             yield between + lead, word, quoted
 
 

@@ -62,12 +62,17 @@ def is_password(value: str, evidence: Evidence, *, quoted: bool = False) -> bool
     if len(value) < (6 if firm else 8):
         return False
     if is_passphrase(value):
-        found = (firm or re.search(r"[-.]\d\d$|\d[-.]", value)) and (quoted or "_" not in value)
+        is_numbered = re.search(r"[-.]\d\d$|\d[-.]", value) and not re.match(
+            r"[A-Z]{2,}-", value
+        )  # no ticket
+        found = (firm or is_numbered) and (quoted or "_" not in value)
     elif value.isdigit():
         found = firm and not re.fullmatch(r"\d{1,3}0{3,}|20\d\d[01]\d[0-3]\d", value) and not _is_plain(value)
     else:
         found = _has_password_shape(value, evidence) and not (
-            _is_plain(value) or _names_a_thing(value) or (not quoted and _is_code(value))
+            _is_plain(value)
+            or _names_a_thing(value, loosely=evidence < Evidence.SETTING)
+            or (not quoted and _is_code(value))
         )
     return bool(found) and not is_stand_in(value)
 
@@ -111,8 +116,8 @@ def is_passphrase(value: str) -> bool:
         or len(set(re.findall(r"[ ._-]", value))) > 1
     ):
         return False
-    # A sentence starts with a capital, and a branch's name with its ticket.
-    if (" " in value and not (value.islower() or value.istitle())) or re.match(r"[A-Z]{2,}-\d", value):
+    # A sentence starts with a capital.
+    if " " in value and not (value.islower() or value.istitle()):
         return False
     remarks = sum(bool(words("remark", "jargon").fullmatch(part)) for part in spoken)
     return not remarks and all(
@@ -146,9 +151,10 @@ def _is_code(value: str) -> bool:
     return False
 
 
-def _names_a_thing(value: str) -> bool:
+def _names_a_thing(value: str, *, loosely: bool = True) -> bool:
     longest = max(re.split(r"[/._@:-]", value), key=len)
-    return bool(words("thing").fullmatch(value)) and (not is_random(longest, 10) or "." in value[-5:])
+    things = words("thing", "loose_thing") if loosely else words("thing")
+    return bool(things.fullmatch(value)) and (not is_random(longest, 10) or "." in value[-5:])
 
 
 def _is_slug(value: str) -> bool:
@@ -178,7 +184,7 @@ def fits_name(kind: Kind | None, value: str, evidence: Evidence, *, quoted: bool
         return kind is Kind.SECRET or "/" not in value
     if kind in (Kind.WEAK, Kind.KEY):
         return is_key(value, hash_like=kind is Kind.KEY and len(value) == 32, least=16)
-    is_a_name = evidence is not Evidence.SETTING and _is_slug(value)
+    is_a_name = evidence is not Evidence.SETTING and _is_slug(value) and not value[-2:].isdigit()
     return is_key(value) or (is_password(value, Evidence.NEARBY, quoted=quoted) and not is_a_name)
 
 

@@ -72,6 +72,5 @@ def kind_of(name: str) -> Kind | None:
     ):
         return None
     if kind is Kind.WEAK and before != [""] and match[0] in ("key", "auth"):
-        ends_soon = spelled[match.end() :].count("_") < 2
-        return Kind.SECRET if name.isupper() and ends_soon else Kind.KEY
+        return Kind.SECRET if name.isupper() else Kind.KEY
     return kind

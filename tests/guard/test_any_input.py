@@ -1,4 +1,5 @@
 import random
+from unittest import mock
 
 import pytest
 from hypothesis import given, settings
@@ -8,7 +9,7 @@ from agentharness.changes.files import Files
 from agentharness.guard.scanner import Guard
 from agentharness.home import Home
 from agentharness.text import decode, encode_like
-from tests.guard.examples import TOKEN
+from tests.guard.examples import TOKEN, made_up
 
 FRAGMENTS = [
     *("password", "token", "пароль", "密码", "key", "://", "-p", "Cookie: ", "kind: Secret\ndata:\n"),
@@ -54,3 +55,25 @@ def test_the_bytes_of_a_picture_are_no_sentence(guard):
 @pytest.mark.parametrize("table", ["host, password\nnas, Zk8pQ2xLm", "host;password\n\nnas;Zk8pQ2xLm"])
 def test_a_table_as_people_type_it(guard, table):
     assert [finding.rule for finding in guard.scan("a.csv", table.encode())] == ["credential-column"]
+
+
+@pytest.mark.parametrize(
+    "line", ["curl -u {}:{} https://s3.lan", "aws login: {} / {}", "The password for `{}` is {}"]
+)
+def test_a_secret_does_not_hide_its_neighbour(guard, line):
+    pair = [made_up("AKIA«upper 16»", 1), made_up("«b62 40»", 1)]
+
+    assert [finding.value for finding in guard.scan("a.md", line.format(*pair).encode())] == pair
+
+
+def test_a_login_is_read_across_the_edge_of_a_window(guard):
+    filler = "".join(f"{number} " for number in range(4000))[: 16_384 - 16]
+
+    assert guard.scan("a.md", f"{filler}\nGrafana login: anna / Zk8pQ2xLm\n".encode())
+
+
+def test_a_row_is_read_for_one_row_of_titles_only(guard):
+    with mock.patch("agentharness.guard.columns.fits_name", return_value=False) as judge:
+        guard.scan("a.csv", "".join(f"a,password,b{number}\n\n" for number in range(100)).encode())
+
+    assert 0 < judge.call_count < 1000
