@@ -5,22 +5,27 @@ Usage: python benchmarks/guard.py [--peers BIN] [--labelled DIR]... [--clean DIR
 BIN holds the peers, from `pip install kingfisher-bin detect-secrets`; the default is PATH. Each runs with
 live validation off and, where `unshare` allows, with no network. A labelled folder holds labels.json, as
 guard_corpus.py writes it; three seeds of that corpus are always scored.
-In a clean folder, every alarm counts as false.
+The clean folder holds public notes, which are sampled. Times are wall, with CPU in brackets.
 """
 
 import argparse
 import json
 import os
 import shutil
+import statistics
 import subprocess
 import sys
 import tempfile
+import time
 from base64 import b64encode
 from pathlib import Path
 
 SEEDS = (1, 2, 3)
-# detect-secrets needs minutes for 10 MB, so the three share a sample of the clean folder.
-CLEAN_SAMPLE_BYTES = 2_000_000
+# Kingfisher starts more slowly and reads faster, so the size of the sample decides between us.
+CLEAN_SAMPLE_MEGABYTES = (2, 10)
+RUNS = 9
+# A scanner that takes longer is run only once.
+SLOW_SECONDS = 10
 LONG_LINES = {"spaces": b" ", "`password `": b"password ", "`token=`": b"token=", "random base64": None}
 
 
@@ -52,17 +57,28 @@ def _json_lines(output):
 
 
 def run(scanner, folder, home):
-    """The names of the flagged files, and the CPU time."""
+    """The names of the flagged files, the wall time and the CPU time."""
     command, flagged_in = scanner
     offline = ["unshare", "-rn"] if shutil.which("unshare") and not os.system("unshare -rn true") else []
     env = {"HOME": str(home), "PATH": os.environ["PATH"], "LANG": "C.UTF-8"}
-    before = os.times()
+    before, started = os.times(), time.perf_counter()
     result = subprocess.run([*offline, *command], cwd=folder, env=env, capture_output=True, text=True)
-    after = os.times()
+    after, wall = os.times(), time.perf_counter() - started
     if result.returncode not in (0, 1, 200):
         sys.exit(f"{command[0]} failed: {result.stderr}")
     seconds = after.children_user + after.children_system - before.children_user - before.children_system
-    return {Path(path).name for path in flagged_in(result.stdout)}, seconds
+    return {Path(path).name for path in flagged_in(result.stdout)}, wall, seconds
+
+
+def measure(tools, folder, home):
+    """What each flags, and its median times. Round by round, so that all share a busy moment."""
+    samples = [[] for _ in tools]
+    for _ in range(RUNS):
+        for scanner, runs in zip(tools, samples, strict=True):
+            if not runs or runs[0][1] < SLOW_SECONDS:
+                runs.append(run(scanner, folder, home))
+    medians = [[statistics.median(one[field] for one in runs) for field in (1, 2)] for runs in samples]
+    return [runs[0][0] for runs in samples], [f"{wall:.2f} s ({cpu:.2f})" for wall, cpu in medians]
 
 
 def gather(sets, folder):
@@ -77,13 +93,13 @@ def gather(sets, folder):
     return labels
 
 
-def sample(clean, folder):
+def sample(clean, folder, megabytes):
     folder.mkdir()
     paths = sorted(path for path in clean.rglob("*") if path.is_file())
-    step = max(1, sum(path.stat().st_size for path in paths) // CLEAN_SAMPLE_BYTES)
+    step = max(1, round(sum(path.stat().st_size for path in paths) / (megabytes * 1e6)))
     for index, path in enumerate(paths[::step]):
         shutil.copy(path, folder / f"{index}{path.suffix}")
-    return len(paths[::step])
+    return f"{len(paths[::step]):,} files, {sum(path.stat().st_size for path in paths[::step]) / 1e6:.0f} MB"
 
 
 def share(flagged, labels, is_secret):
@@ -102,7 +118,7 @@ def main():
         home, note = Path(scratch), Path(scratch, "note")
 
         def each(folder):
-            return [run(scanner, folder, home) for scanner in tools.values()]
+            return measure(tools.values(), folder, home)
 
         def row(title, cells):
             print(f"| {title} | {' | '.join(cells)} |", flush=True)
@@ -113,8 +129,8 @@ def main():
         (note / "note.md").write_text(
             "# Deploys\n\nThe API key is in the keyring. Ask before Friday.\n" * 160
         )
-        each(note)  # Kingfisher compiles its rules once.
-        row("One 10 KB note, CPU", [f"{seconds:.2f} s" for _, seconds in each(note)])
+        run(tools["Kingfisher"], note, home)  # It compiles its rules once.
+        row("One 10 KB note", each(note)[1])
         for seed in SEEDS:
             generator = [sys.executable, Path(__file__).with_name("guard_corpus.py"), "--seed", str(seed)]
             subprocess.run([*generator, home / str(seed)], check=True, stdout=subprocess.DEVNULL)
@@ -123,20 +139,21 @@ def main():
             "Labelled": args.labelled,
         }.items():
             if labels := gather(sets, home / title):
-                results, secrets = each(home / title), sum(labels.values())
-                row(f"{title}: found, of {secrets:,}", [share(found, labels, True) for found, _ in results])
-                false = [share(found, labels, False) for found, _ in results]
+                (flagged, times), secrets = each(home / title), sum(labels.values())
+                row(f"{title}: found, of {secrets:,}", [share(found, labels, True) for found in flagged])
+                false = [share(found, labels, False) for found in flagged]
                 row(f"{title}: flagged, of {len(labels) - secrets:,} look-alikes", false)
-                row(f"{title}: CPU", [f"{seconds:.1f} s" for _, seconds in results])
-        if args.clean:
-            files, results = sample(args.clean, home / "clean"), each(home / "clean")
-            row(f"Clean sample: flagged, of {files:,} files", [str(len(found)) for found, _ in results])
-            row("Clean sample: CPU", [f"{seconds:.1f} s" for _, seconds in results])
+                row(f"{title}: time", times)
+        for megabytes in CLEAN_SAMPLE_MEGABYTES if args.clean else ():
+            folder = home / f"clean-{megabytes}"
+            size, (flagged, times) = sample(args.clean, folder, megabytes), each(folder)
+            row(f"Public notes, {size}: flagged", [str(len(found)) for found in flagged])
+            row(f"Public notes, {size}: time", times)
         for title, unit in LONG_LINES.items():
             unit = unit or b64encode(os.urandom(7_500_000))
             (note / "note.md").write_bytes(unit * (10_000_000 // len(unit)))
             row(
-                f"A 10 MB line of {title}, CPU",
+                f"A 10 MB line of {title}",
                 [f"{run(tools['agentharness'], note, home)[1]:.1f} s", "", ""],
             )
 

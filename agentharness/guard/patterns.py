@@ -16,7 +16,7 @@ _OVERLAP = 2048
 _LEAD = 300
 _LONGEST_URL = 1000
 _ADDRESS = r"""(?:(?:!\[[^\]]*)?\]\(<?)?(?:\w+://|/[^\s"'`,()]*\?)[^\s"'`,()]*$"""
-_BLANKED = b"x" * 10 + b"\n" + b"x" * 245
+_WIPED = b"_" * 10 + b"\n" + b"_" * 245
 
 
 # What a judge finds: each secret, after the number of lines by which it lies below the candidate.
@@ -37,7 +37,7 @@ class Rule(NamedTuple):
 
 class Candidate(NamedTuple):
     rule: Rule
-    text: bytearray
+    text: bytes
     start: int
     end: int
     # The pattern's groups. A pattern with alternatives numbers them: value, value2.
@@ -69,12 +69,6 @@ class Candidate(NamedTuple):
     def after(self) -> str:
         return self.text[self.end : self.end + 400].decode("utf-8", "ignore")
 
-    def blank(self, secret: str) -> None:
-        """Writes x over a secret. No later rule judges it again, and it still is a word to its neighbours."""
-        written = secret.encode()
-        if (start := self.text.find(written, self.start, self.end)) >= 0:
-            self.text[start : start + len(written)] = written.translate(_BLANKED)
-
 
 @cache
 def read_table(name: str) -> dict[str, Any]:
@@ -98,14 +92,45 @@ class RuleSet:
         return [self.rules[index] for index in indexes]
 
 
-def candidates(rule_sets: Sequence[RuleSet], original: bytes) -> Iterator[Candidate]:
-    text = bytearray(original)
-    starts = [at for at in range(0, len(text), _WINDOW) if not _only_repeats(original, at, at + _WINDOW)]
-    for rules in rule_sets:
-        for start in starts:
-            end = start + _WINDOW
-            for rule in rules.triggered(text[max(0, start - _LEAD) : end + _OVERLAP]):
-                yield from _matches(rule, text, start, end)
+class Search:
+    """One text, and the places in it that rules point at."""
+
+    def __init__(self, text: bytes) -> None:
+        self._text = text
+        # What the patterns read. The judges read the text as it is.
+        self._rest = bytearray(text)
+
+    def candidates(self, rule_sets: Sequence[RuleSet]) -> Iterator[Candidate]:
+        starts = range(0, len(self._text), _WINDOW)
+        fresh = [start for start in starts if not _only_repeats(self._text, start, start + _WINDOW)]
+        for rules in rule_sets:
+            for start in fresh:
+                for rule in rules.triggered(self._rest[max(0, start - _LEAD) : start + _WINDOW + _OVERLAP]):
+                    yield from self._matches(rule, start, start + _WINDOW)
+
+    def wipe(self, candidate: Candidate, secret: str) -> None:
+        """No later rule points at it again, yet it still is a word to its neighbours."""
+        written = secret.encode()
+        if (start := self._text.find(written, candidate.start, candidate.end)) >= 0:
+            self._rest[start : start + len(written)] = written.translate(_WIPED)
+
+    def _matches(self, rule: Rule, first: int, end: int) -> Iterator[Candidate]:
+        """Those that begin before the window's end."""
+        text, rest, search = self._text, self._rest, compiled(rule.pattern).search
+        stretches = [(first, end + _OVERLAP)]
+        if rule.within:
+            stretches = [found.span() for found in compiled(rule.within).finditer(rest, *stretches[0])]
+        for position, limit in stretches:
+            while position < end and (found := search(rest, position, limit)) and found.start() < end:
+                spans = {name: span for at, name in _groups(rule.pattern) if (span := found.span(at))[0] >= 0}
+                start, stop = spans.get("value") or found.span()
+                is_new = rest[start:stop].strip(b"_\"'`,;\n")
+                if is_new:
+                    parts = {name: text[a:b].decode("utf-8", "ignore") for name, (a, b) in spans.items()}
+                    yield Candidate(rule, text, start, stop, **parts)
+                # A value may hold the next name, as in `auth: token=…`.
+                may_hold_one = is_new and "name" in spans and spans["name"][0] < start and stop - start < 400
+                position = max(position + 1, start if may_hold_one else stop)
 
 
 def _only_repeats(text: bytes, start: int, end: int) -> bool:
@@ -116,23 +141,6 @@ def _only_repeats(text: bytes, start: int, end: int) -> bool:
     earlier = text.rfind(text[start : start + 256], start - _OVERLAP // 2, start + 255)
     period = start - earlier
     return earlier >= 0 and text[first:last] == text[first - period : last - period]
-
-
-def _matches(rule: Rule, text: bytearray, first: int, end: int) -> Iterator[Candidate]:
-    """Those that begin before the window's end."""
-    expression, groups = compiled(rule.pattern), _groups(rule.pattern)
-    stretches = [(first, end + _OVERLAP)]
-    if rule.within:
-        stretches = [found.span() for found in compiled(rule.within).finditer(text, *stretches[0])]
-    for position, limit in stretches:
-        while position < end and (found := expression.search(text, position, limit)) and found.start() < end:
-            spans = {name: span for index, name in groups if (span := found.span(index))[0] >= 0}
-            start, stop = spans.get("value") or found.span()
-            parts = {name: text[a:b].decode("utf-8", "ignore") for name, (a, b) in spans.items()}
-            yield Candidate(rule, text, start, stop, **parts)
-            # A value may hold the next name, as in `auth: token=…`.
-            is_named = "name" in spans and spans["name"][0] < start
-            position = max(position + 1, start if is_named and stop - start < 400 else stop)
 
 
 def read_rules(name: str) -> list[Rule]:

@@ -13,7 +13,7 @@ from agentharness.errors import RefusedError
 from agentharness.guard.allowed import FalseAlarms
 from agentharness.guard.finding import Finding
 from agentharness.guard.layers import Layer, layers
-from agentharness.guard.patterns import RuleSet, candidates, read_rules
+from agentharness.guard.patterns import RuleSet, Search, read_rules
 from agentharness.guard.stored import load_marks
 from agentharness.home import Home
 from agentharness.text import count, first_few, is_binary
@@ -91,12 +91,13 @@ class Guard:
                 yield Finding(
                     name, layer.line_at(offset), "stored-value", f"the value of {variable}", value, variable
                 )
-        for candidate in candidates(rule_sets, layer.text):
+        search = Search(layer.text)
+        for candidate in search.candidates(rule_sets):
             rule, judges = candidate.rule, _judges()
             for lines_on, value in judges.secrets_in(candidate):
                 line = layer.line_at(candidate.start, lines_on)
                 yield Finding(name, line, rule.id, rule.title, value, judges.variable_for(candidate))
-                candidate.blank(value)
+                search.wipe(candidate, value)
 
 
 def next_step(findings: Sequence[Finding]) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from agentharness.guard.logins import evidence_for
 from agentharness.guard.patterns import Candidate, Secrets
-from agentharness.guard.randomness import is_random
+from agentharness.guard.randomness import is_random, is_word
 from agentharness.guard.values import CUT_OFF, Evidence, is_key, is_passphrase, is_password, trimmed
 from agentharness.guard.vocabulary import has_word, is_harmless, last_word, words
 
@@ -124,10 +124,12 @@ def _words_after(candidate: Candidate, most: int) -> Iterator[tuple[str, str, bo
         is_about = words("about").fullmatch(word.lower()) and not _is_aside(between)
         if is_about or (words("kept_elsewhere").fullmatch(word.lower()) and " as " not in line):
             return
+        if len(word) < 4 or (word[1:].islower() and is_word(word)):
+            continue
         is_owner = words("preposition").fullmatch(last_word(between)) and not _ODD_SIGN.search(word)
         is_code = _SETTING_OR_CODE.match(word) or (written.endswith(f"{word}(") and not is_random(word, 6))
         is_cut_off = any(word + end in line for end in CUT_OFF) and is_random(word, 10)
-        if len(word) > 3 and not (is_owner or is_code or is_cut_off):
+        if not (is_owner or is_code or is_cut_off):
             yield between + lead, word, quoted
 
 
