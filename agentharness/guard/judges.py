@@ -50,7 +50,7 @@ def _whole(test: Callable[[Candidate, str, bool], object]) -> Callable[[Candidat
 
     def judge(candidate: Candidate) -> Secrets:
         value, quoted = trimmed(candidate.value)
-        if test(candidate, value, quoted) and not _is_published(candidate):
+        if test(candidate, value, quoted) and not (_is_published(candidate) or _is_an_id(candidate, value)):
             rest = candidate.value.partition(value)[2] + candidate.after
             if not rest.startswith(CUT_OFF):
                 yield 0, value
@@ -60,6 +60,11 @@ def _whole(test: Callable[[Candidate, str, bool], object]) -> Callable[[Candidat
 
 def _is_published(candidate: Candidate) -> bool:
     return bool(first_of("public_lead", candidate.before) or first_of("public_link", candidate.address))
+
+
+def _is_an_id(candidate: Candidate, value: str) -> bool:
+    """A UUID only names an agent's session, a request, or a credential that a CI server keeps."""
+    return bool(words("uuid").fullmatch(value) and words("known_by_uuid").search(candidate.name.lower()))
 
 
 def _token(candidate: Candidate) -> Secrets:
@@ -85,6 +90,8 @@ def _named(candidate: Candidate, value: str, quoted: bool) -> bool:
     kind = Kind.KEY if name == "sk" else kind_of(candidate.name)
     if kind is Kind.WEAK and words("keyed_section").search("".join(candidate.above[-2:]).lower()):
         kind = Kind.KEY
+    if quoted and words("signing_name").search(name) and is_passphrase(value):
+        kind = Kind.PASSWORD
     if not fits_name(kind, value, logins.evidence_for(candidate, Evidence.SETTING), quoted=quoted):
         return False
     # A link that is made to be shared, or copied from a browser, has keys of its own: `?resourcekey=…`.
@@ -95,9 +102,6 @@ def _named(candidate: Candidate, value: str, quoted: bool) -> bool:
         and before.endswith(("?", "&", "#", "&amp;"))
     ):
         return False
-    # A UUID only names an agent's session, or a credential that a CI server keeps.
-    if words("known_by_uuid").search(name) and words("uuid").fullmatch(value):
-        return False
     # In a sentence, the word before is part of the name: "public key: …", "second pass: …".
     qualifier = last_word(before) if before.endswith(" ") else ""
     other_sense = words("other_pass").search(f"{qualifier} {name}")
@@ -107,12 +111,13 @@ def _named(candidate: Candidate, value: str, quoted: bool) -> bool:
 
 
 def _belongs_to_the_code(candidate: Candidate, value: str, quoted: bool) -> bool:
-    """A function that is called, a name in minified code, or what a test reports with `pass("…")`."""
+    """A function that is called, a variable that is compared, minified code, or what a test reports with `pass("…")`."""
     if quoted:
         is_called = candidate.text[candidate.start - 1] == ord("(")
         return is_called and candidate.name.lower().endswith("pass") and " " in value
     is_a_call = candidate.value == f"{value}(" and not is_random(value, 6)
-    return is_a_call or logins.is_minified(candidate.value)
+    is_compared = candidate.text[max(0, candidate.start - 4) : candidate.start].endswith((b"== ", b"!= "))
+    return is_a_call or (is_compared and value.isidentifier()) or logins.is_minified(candidate.value)
 
 
 def _directive(candidate: Candidate, value: str, quoted: bool) -> bool:

@@ -104,6 +104,8 @@ def is_minified(text: str) -> bool:
 def is_login_argument(candidate: Candidate, value: str, quoted: bool) -> bool:
     """A string in a call that logs in, signs or encrypts."""
     before = candidate.before.lower()
+    if not before.strip(" \tb\"'"):  # the call began on the line above
+        before = " ".join(candidate.above[-2:]).lower() if "(" in "".join(candidate.above[-2:]) else ""
     if words("login_call").search(before + candidate.after[:14].lower()) and is_password(
         value, Evidence.NEARBY
     ):

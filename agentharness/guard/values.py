@@ -49,7 +49,11 @@ def is_key(value: str, *, hash_like: bool = True, least: int = 12) -> bool:
     """A random string. Only a firm context tells a key from a hash or a UUID."""
     if len(value) < least + 4 or not re.fullmatch(r"[\w+/=.~:|!@#$%^&*-]+", value, re.ASCII):
         return False
-    if words("public").match(value) or value.isdigit() or (words("hash").fullmatch(value) and not hash_like):
+    if (
+        words("public").match(value)
+        or value.lstrip("-").isdigit()
+        or (words("hash").fullmatch(value) and not hash_like)
+    ):
         return False
     return is_random(value, least) and not (is_stand_in(value) or _names_a_thing(value) or _is_slug(value))
 
@@ -130,7 +134,7 @@ def is_stock(value: str) -> bool:
     """Says only what belongs here, as `mypassword`, `secret123` and `DB_PASS` do."""
     rest = words("plain").sub("", value.lower())
     is_disguised = re.search(r"[a-z]\d[a-z]|hunter2", value.lower())
-    only_filler = re.fullmatch(r"[\W_]*(?:1|123\d*)?[\W_]*", rest) and not is_disguised
+    only_filler = re.fullmatch(r"[\W_]*(?:\d|123\d*)?[\W_]*", rest) and not is_disguised
     return is_stand_in(value) or value.isupper() or bool(only_filler)
 
 

@@ -46,7 +46,7 @@ def is_harmless(qualifier: str, name: str) -> bool:
     """Whether the words before a credential's name show that it opens nothing."""
     if has_word("not_secret", qualifier):
         return True
-    return has_word("harmless_kind", qualifier) and not is_firm(name)
+    return has_word("harmless_kind", qualifier) and not is_firm(f"{last_word(qualifier)}_{name}")
 
 
 def is_firm(name: str) -> bool:
