@@ -111,7 +111,7 @@ def _named(candidate: Candidate, value: str, quoted: bool) -> bool:
 
 
 def _belongs_to_the_code(candidate: Candidate, value: str, quoted: bool) -> bool:
-    """A function that is called, a variable that is compared, minified code, or what a test reports with `pass("…")`."""
+    """A function that is called, a compared variable, minified code, or a test's `pass("what held")`."""
     if quoted:
         is_called = candidate.text[candidate.start - 1] == ord("(")
         return is_called and candidate.name.lower().endswith("pass") and " " in value

@@ -1,11 +1,14 @@
 """Values that no name stands beside, known by what the lines around them speak of."""
 
 import re
+from itertools import filterfalse
 
 from agentharness.guard.patterns import Candidate
 from agentharness.guard.randomness import is_mixed_case, is_random
 from agentharness.guard.values import Evidence, is_key, is_password
 from agentharness.guard.vocabulary import Kind, has_word, kind_of, last_word, words
+
+_IN_A_NAME = re.compile(r"\w[/.][\w-]+[/.]\w|\]\(|-user-")
 
 
 def is_under_a_mention(candidate: Candidate, value: str, quoted: bool) -> bool:
@@ -73,12 +76,14 @@ def is_near_a_login(candidate: Candidate, value: str, quoted: bool) -> bool:
 
 def _speaks_of_a_login(text: str, lead: str) -> bool:
     """Words such as `user` are everywhere, so they count only in the lead, just before the value."""
-    return bool(words("login").search(_spoken(text)) or words("any_user").search(_spoken(lead)))
+    return _is_said("login", text.lower()) or _is_said("any_user", lead.lower())
 
 
-def _spoken(text: str) -> str:
-    """Less paths, packages' names and the targets of links."""
-    return " ".join(w for w in text.lower().split() if not re.search(r"\w[/.][\w-]+[/.]\w|\]\(|-user-", w))
+def _is_said(name: str, text: str) -> bool:
+    """In the text's own words, and not merely in a path, a package's name or the target of a link."""
+    if not words(name).search(text):
+        return False
+    return bool(words(name).search(" ".join(filterfalse(_IN_A_NAME.search, text.split()))))
 
 
 def evidence_for(candidate: Candidate, usual: Evidence) -> Evidence:

@@ -111,7 +111,8 @@ class Search:
     def wipe(self, candidate: Candidate, secret: str) -> None:
         """No later rule points at it again, yet it still is a word to its neighbours."""
         written = secret.encode()
-        if (start := self._text.find(written, candidate.start, candidate.end)) >= 0:
+        # One that holds an earlier secret is not reported, so it stays for a rule that sees the rest of it.
+        if (start := self._rest.find(written, candidate.start, candidate.end)) >= 0:
             self._rest[start : start + len(written)] = written.translate(_WIPED)
 
     def _matches(self, rule: Rule, first: int, end: int) -> Iterator[Candidate]:

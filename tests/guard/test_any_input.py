@@ -58,7 +58,13 @@ def test_a_table_as_people_type_it(guard, table):
 
 
 @pytest.mark.parametrize(
-    "line", ["curl -u {}:{} https://s3.lan", "aws login: {} / {}", "The password for `{}` is {}"]
+    "line",
+    [
+        "curl -u {}:{} https://s3.lan",
+        "aws login: {} / {}",
+        "S3_CREDENTIALS={}:{}",
+        "The password for `{}` is {}",
+    ],
 )
 def test_a_secret_does_not_hide_its_neighbour(guard, line):
     pair = [made_up("AKIA«upper 16»", 1), made_up("«b62 40»", 1)]
@@ -72,8 +78,13 @@ def test_a_login_is_read_across_the_edge_of_a_window(guard):
     assert guard.scan("a.md", f"{filler}\nGrafana login: anna / Zk8pQ2xLm\n".encode())
 
 
-def test_a_row_is_read_for_one_row_of_titles_only(guard):
-    with mock.patch("agentharness.guard.columns.fits_name", return_value=False) as judge:
-        guard.scan("a.csv", "".join(f"a,password,b{number}\n\n" for number in range(100)).encode())
+@pytest.mark.parametrize(
+    "lines", ["a,password,b{}\n\n", "key|" * 140 + "\n{}|" + "a|" * 140 + "\n"], ids=[0, 1]
+)
+def test_a_cell_is_judged_once(guard, lines):
+    table = "".join(lines.format(number) for number in range(20))
 
-    assert 0 < judge.call_count < 1000
+    with mock.patch("agentharness.guard.columns.fits_name", return_value=False) as judge:
+        guard.scan("a.csv", table.encode())
+
+    assert 0 < judge.call_count <= table.count(",") + table.count("|")
