@@ -1,6 +1,7 @@
 """A model server on loopback that follows a script, in the four APIs that the clients speak."""
 
 import json
+import sys
 import threading
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -29,6 +30,11 @@ class MockModel(ThreadingHTTPServer):
     def __exit__(self, *_):
         self.shutdown()
         self.server_close()
+
+    def handle_error(self, *connection):
+        # A client that exits may reset a connection that it kept alive.
+        if not isinstance(sys.exception(), ConnectionError):
+            super().handle_error(*connection)
 
     def next_step(self, body):
         return self.script.pop(0) if self.script and body.get("tools") else "ok"
