@@ -24,6 +24,7 @@ _ENDS_IN_A_NAME = re.compile(
 )
 _GOES_ON_AS_A_NAME = re.compile(r"[\"'(=>}\]/_@%-]|\+[\w+/]{12}|::|\.\w|[а-я]|\)[^ :]")
 _SETTING_OR_CODE = re.compile(r"[A-Za-z_-]{2,}=[^=]|\S*(?:[\])}].*[\[({]|\{\()")
+_FLAG_FOR_AN_ID = re.compile(r"--(?![\w-]*secret)[\w-]+-id $")
 _ALONE_ON_A_LINE = re.compile(r"\s*(?:[->] )?(?:\S+|`.*`)(?=[ \t]*(?:\n|$|\())")
 _SENTENCE_END = re.compile(r"[.;!?。]\s")
 _ODD_SIGN = re.compile(r"[!#$%^&*]")
@@ -91,7 +92,7 @@ def keys_after(candidate: Candidate) -> Secrets:
             in_sentence and stated and not re.search(r"[.;,。]", between) and len(between.split()) < 8
         )
         # "With key X" names a key, and `session:X` is one in a table.
-        firm = firm and ":" not in word and (between != " " or candidate.name.lower() != "key")
+        firm = firm and ":" not in word and (between != " " or candidate.name.lower() not in ("key", "keys"))
         if is_key(word, hash_like=firm, least=12 if firm else 18):
             yield between.count("\n"), word
             return
@@ -129,7 +130,7 @@ def _words_after(candidate: Candidate, most: int) -> Iterator[tuple[str, str, bo
         is_owner = words("preposition").fullmatch(last_word(between)) and not _ODD_SIGN.search(word)
         is_code = _SETTING_OR_CODE.match(word) or (written.endswith(f"{word}(") and not is_random(word, 6))
         is_cut_off = any(word + end in line for end in CUT_OFF) and is_random(word, 10)
-        if not (is_owner or is_code or is_cut_off):
+        if not (is_owner or is_code or is_cut_off or _FLAG_FOR_AN_ID.search(between)):
             yield between + lead, word, quoted
 
 
