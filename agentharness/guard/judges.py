@@ -88,6 +88,8 @@ def _is_in_a_blob(candidate: Candidate) -> bool:
 def _named(candidate: Candidate, value: str, quoted: bool) -> bool:
     name, before = candidate.name.lower(), candidate.before
     kind = Kind.KEY if name == "sk" else kind_of(candidate.name)
+    if kind is Kind.WEAK and before.endswith("(") and words("login_call").search(last_word(before)):
+        kind = Kind.SECRET
     if kind is Kind.WEAK and words("keyed_section").search("".join(candidate.above[-2:]).lower()):
         kind = Kind.KEY
     if quoted and words("signing_name").search(name) and is_passphrase(value):

@@ -165,7 +165,9 @@ def _is_slug(value: str) -> bool:
     """Such as `qwen3-coder-480b-a35b`."""
     parts = re.split(r"[/._-]", value)
     short_parts = len(parts) > 2 and max(map(len, parts)) < 16
-    return short_parts and value.islower() and any(len(part) > 5 and is_word(part) for part in parts)
+    # A UUID may spell a word by chance.
+    worded = (len(part) > 5 and is_word(part) and part.strip("abcdef") for part in parts)
+    return short_parts and value.islower() and any(worded)
 
 
 def _is_label(value: str) -> bool:
